@@ -1,0 +1,51 @@
+"""Other 2048 environments as workloads, each used in its fastest documented way."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import gymnasium_2048  # noqa: F401 (registers its environment)
+import jax
+import jumanji
+import numpy as np
+import pgx
+from jumanji.wrappers import AutoResetWrapper
+from pgx.experimental import auto_reset
+
+from game2048._bench import Workload, single
+
+STEPS_PER_SCAN = 65_536
+
+
+def scanned(init: Callable[..., Any], step: Callable[..., Any], games: int) -> Workload:
+    """`jit` + `vmap` + `scan`: no Python between steps, and keys and actions made beforehand."""
+    length = min(max(STEPS_PER_SCAN // games, 16), 2048)
+    actions = jax.numpy.asarray(np.random.default_rng(0).integers(4, size=(length, games)))
+    keys = jax.random.split(jax.random.key(1), (length, games))
+    state = jax.vmap(init)(jax.random.split(jax.random.key(0), games))
+
+    @jax.jit
+    def rollout(state: Any, actions: Any, keys: Any) -> Any:
+        return jax.lax.scan(lambda s, x: (jax.vmap(step)(s, *x), None), state, (actions, keys))[0]
+
+    def run() -> int:
+        nonlocal state
+        state = jax.block_until_ready(rollout(state, actions, keys))
+        return length * games
+
+    run()
+    return run
+
+
+def pgx_games(games: int) -> Workload:
+    env = pgx.make("2048")
+    return scanned(env.init, auto_reset(env.step, env.init), games)
+
+
+def jumanji_games(games: int) -> Workload:
+    env = AutoResetWrapper(jumanji.make("Game2048-v1"))
+    return scanned(lambda key: env.reset(key)[0], lambda s, a, _: env.step(s, a)[0], games)
+
+
+def gymnasium_2048_game() -> Workload:
+    return single(gymnasium.make("gymnasium_2048/TwentyFortyEight-v0").unwrapped, steps=500)

@@ -1,0 +1,52 @@
+"""A fast and exact 2048 environment for reinforcement learning.
+
+`Game2048` is one game and `VecGame2048` a native batch; both follow Gymnasium's interface.
+The functions work on arrays of positions, with no game around them.
+"""
+
+import gymnasium as _gymnasium
+
+from ._arrays import (
+    afterstates,
+    decode,
+    encode,
+    legal_moves,
+    slide,
+    spawn,
+    spawn_outcomes,
+    symmetries,
+)
+from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
+from ._env import Game2048
+from ._rules import Action, Rules
+from ._vector import VecGame2048
+
+__all__ = [
+    "Action",
+    "Game2048",
+    "IllegalMoveError",
+    "Rules",
+    "VecGame2048",
+    "__version__",
+    "afterstates",
+    "decode",
+    "encode",
+    "game_seeds",
+    "legal_moves",
+    "simd_backend",
+    "slide",
+    "spawn",
+    "spawn_outcomes",
+    "symmetries",
+]
+
+# Pickles name a class by its module, and must outlive the private ones.
+for _class in (Action, Game2048, Rules, VecGame2048):
+    _class.__module__ = __name__
+
+if "game2048/Game2048-v0" not in _gymnasium.registry:
+    _gymnasium.register(
+        "game2048/Game2048-v0",
+        entry_point="game2048:Game2048",
+        vector_entry_point="game2048:VecGame2048",
+    )

@@ -1,0 +1,74 @@
+"""What the single and the batched environment share on the Python side."""
+
+import copy
+import copyreg
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils import seeding
+from numpy.typing import ArrayLike
+
+PICKLE_VERSION = 1
+
+Self = TypeVar("Self", bound="NativeEnv")
+
+
+class NativeEnv:
+    """The Python half of a class whose games live in a native base."""
+
+    _np_random_seed: int | None = None
+
+    if TYPE_CHECKING:
+
+        def _save(self) -> Any: ...
+        def _load(self, saved: Any) -> None: ...
+        def _space(self) -> tuple[list[int], np.dtype[Any], int, bool]: ...
+        def _set_start_boards(self, boards: object, probability: object) -> None: ...
+
+    def set_start_boards(self, boards: ArrayLike | None, probability: float = 1.0) -> None:
+        """Start that share of new episodes from one of these positions: a curriculum.
+
+        `boards` holds values, as `(count, rows, columns)` or as one board. `None` clears it.
+        `from_start_board` marks the episodes that began so, to keep them out of statistics.
+        """
+        self._set_start_boards(boards, probability)
+
+    # Building a NumPy generator takes as long as thirty steps, and the game never uses it.
+    @cached_property
+    def _np_random(self) -> np.random.Generator | None:
+        seed = self._np_random_seed
+        return None if seed is None else seeding.np_random(seed)[0]
+
+    def _seed_np_random(self, seed: int) -> None:
+        self._np_random_seed = seed
+        vars(self).pop("_np_random", None)
+
+    def _game_space(self) -> spaces.Space[Any]:
+        shape, dtype, high, mask_in_obs = self._space()
+        box = spaces.Box(0, high, tuple(shape), dtype.type)
+        if not mask_in_obs:
+            return box
+        mask = spaces.Box(0, 1, (4,), np.bool_)  # type: ignore[arg-type]
+        return spaces.Dict({"action_mask": mask, "observations": box})
+
+    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": PICKLE_VERSION, "native": self._save(), "attributes": dict(vars(self))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] != PICKLE_VERSION:
+            raise ValueError(
+                f"the pickle has format version {state['version']}, and this release reads "
+                f"up to {PICKLE_VERSION}: upgrade game2048"
+            )
+        self._load(state["native"])
+        vars(self).update(state["attributes"])

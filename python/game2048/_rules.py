@@ -1,0 +1,46 @@
+"""The moves and the rule sets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+from . import _core
+
+
+class Action(IntEnum):
+    """The four moves, in the original game's order."""
+
+    UP = 0
+    RIGHT = 1
+    DOWN = 2
+    LEFT = 3
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A rule set. The defaults are the `"classic"` preset.
+
+    Attributes:
+        start_tiles: The tiles on a new board: at least one, and fewer than it has cells.
+        four_probability: How often a new tile is a 4 and not a 2.
+    """
+
+    start_tiles: int = 2
+    four_probability: float = 0.1
+
+    def __post_init__(self) -> None:
+        # The checked fields are plain numbers, even if NumPy's were given.
+        vars(self).update(_core.check_rules(vars(self)))
+
+
+RulesLike: TypeAlias = str | Rules | Mapping[str, Any]
+
+
+def native_rules(rules: RulesLike) -> str | dict[str, Any]:
+    """The forms that the engine reads: a preset's name, or a dict of fields."""
+    if isinstance(rules, str):
+        return rules
+    if isinstance(rules, Rules):
+        return vars(rules)
+    return dict(rules) if isinstance(rules, Mapping) else rules

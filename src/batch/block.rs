@@ -1,0 +1,101 @@
+//! The state of `L` games, field by field.
+
+use serde::{Deserialize, Serialize};
+
+use super::Game;
+use crate::rng::{Stream, Streams};
+
+/// `L` games. The `u32` fields hold one bit per lane.
+#[derive(Clone)]
+// In this order: what every step touches comes first, in whole vectors.
+#[repr(C, align(32))]
+pub struct Block<G: Game, const L: usize> {
+    pub streams: Streams<L>,
+    pub scores: [i64; L],
+    pub moves: [u64; L],
+    /// Illegal moves in a row; counted only under `max_illegal`.
+    pub illegal_runs: [u32; L],
+    pub boards: G::Boards<L>,
+    /// The spare lanes of a batch's last block are done for ever.
+    pub done: u32,
+    /// Whose last step was illegal.
+    pub illegal: u32,
+    pub from_start_board: u32,
+    /// Counted only under `max_episode_steps`.
+    pub steps_left: [u64; L],
+    pub seeds: [u64; L],
+    pub episodes: [u64; L],
+}
+
+/// One game's state apart from its board, as saves hold it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Progress {
+    pub score: i64,
+    pub moves: u64,
+    pub illegal_run: u32,
+    pub steps_left: u64,
+    pub done: bool,
+    pub illegal: bool,
+    pub from_start_board: bool,
+    pub seed: u64,
+    pub episode: u64,
+    pub stream: Stream,
+}
+
+#[inline(always)]
+pub fn bit(bits: u32, lane: usize) -> bool {
+    bits >> lane & 1 != 0
+}
+
+#[inline(always)]
+fn set_bit(bits: &mut u32, lane: usize, value: bool) {
+    *bits = *bits & !(1 << lane) | u32::from(value) << lane;
+}
+
+impl<G: Game, const L: usize> Block<G, L> {
+    pub fn blank(game: &G) -> Self {
+        Self {
+            streams: Streams::UNSEEDED,
+            scores: [0; L],
+            moves: [0; L],
+            illegal_runs: [0; L],
+            boards: game.blank(),
+            done: u32::MAX,
+            illegal: 0,
+            from_start_board: 0,
+            steps_left: [0; L],
+            seeds: [0; L],
+            episodes: [0; L],
+        }
+    }
+
+    pub fn progress(&self, lane: usize) -> Progress {
+        Progress {
+            score: self.scores[lane],
+            moves: self.moves[lane],
+            illegal_run: self.illegal_runs[lane],
+            steps_left: self.steps_left[lane],
+            done: bit(self.done, lane),
+            illegal: bit(self.illegal, lane),
+            from_start_board: bit(self.from_start_board, lane),
+            seed: self.seeds[lane],
+            episode: self.episodes[lane],
+            stream: self.streams.get(lane),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_progress(&mut self, lane: usize, progress: Progress) {
+        self.scores[lane] = progress.score;
+        self.moves[lane] = progress.moves;
+        self.illegal_runs[lane] = progress.illegal_run;
+        self.steps_left[lane] = progress.steps_left;
+        set_bit(&mut self.done, lane, progress.done);
+        set_bit(&mut self.illegal, lane, progress.illegal);
+        set_bit(&mut self.from_start_board, lane, progress.from_start_board);
+        self.seeds[lane] = progress.seed;
+        self.episodes[lane] = progress.episode;
+        self.streams.set(lane, progress.stream);
+    }
+}

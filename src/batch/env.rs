@@ -1,0 +1,151 @@
+//! One game.
+
+use std::sync::Arc;
+
+use super::block::bit;
+use super::{Block, Curriculum, Game, Progress, Referee, Reset};
+use crate::error::{Error, Result};
+use crate::rng::{Purpose, Stream, entropy};
+use crate::simd::{Lanes, Scalar};
+
+/// One game and its episodes. A clone continues identically, random stream included.
+#[derive(Clone)]
+pub struct Env<G: Game> {
+    pub(crate) referee: Arc<Referee<G>>,
+    pub(crate) block: Box<Block<G, 1>>,
+}
+
+/// What a step gave.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    /// The move's reward.
+    pub reward: f64,
+    /// The game is over.
+    pub terminated: bool,
+    /// A limit ended the episode.
+    pub truncated: bool,
+    /// The move changed nothing.
+    pub illegal: bool,
+}
+
+impl<G: Game> Env<G> {
+    fn blank(referee: Arc<Referee<G>>) -> Self {
+        Self {
+            block: Box::new(Block::blank(&referee.game)),
+            referee,
+        }
+    }
+
+    pub(crate) fn unseeded(referee: Referee<G>) -> Result<Self> {
+        let mut env = Self::blank(Arc::new(referee));
+        env.reset(Reset::seeded(entropy()))?;
+        Ok(env)
+    }
+
+    pub(crate) fn restored(
+        referee: Arc<Referee<G>>,
+        board: &G::Board,
+        progress: Progress,
+    ) -> Result<Self> {
+        let mut env = Self::blank(referee);
+        env.referee.restore(&mut env.block, 0, board, progress)?;
+        env.referee.game.survey(Scalar, &mut env.block.boards);
+        Ok(env)
+    }
+
+    /// Starts an episode.
+    pub fn reset(&mut self, reset: Reset<G::Board>) -> Result<()> {
+        self.referee.check_reset(&reset)?;
+        self.referee.reset(&mut self.block, 0, &reset);
+        self.referee.game.survey(Scalar, &mut self.block.boards);
+        Ok(())
+    }
+
+    /// Plays one move. Fails once the episode has ended.
+    pub fn step(&mut self, action: G::Action) -> Result<Step> {
+        if self.done() {
+            return Err(Error::ResetNeeded { game: None });
+        }
+        if self.referee.refused(Scalar, &self.block, &[action]) != 0 {
+            return Err(Error::IllegalMove {
+                game: None,
+                action: action.to_string(),
+            });
+        }
+        let verdict = self.referee.step(Scalar, &mut self.block, &[action], 1);
+        Ok(Step {
+            reward: verdict.rewards[0],
+            terminated: verdict.terminated.bits() != 0,
+            truncated: verdict.truncated.bits() != 0,
+            illegal: bit(self.block.illegal, 0),
+        })
+    }
+
+    /// The same position with a new random stream, so that a search cannot see what is coming.
+    pub fn reseeded(&self, seed: u64) -> Self {
+        let mut env = self.clone();
+        let stream = Stream::new(seed, Purpose::Clone, 0);
+        env.block.set_progress(
+            0,
+            Progress {
+                seed,
+                episode: 0,
+                stream,
+                ..self.block.progress(0)
+            },
+        );
+        env
+    }
+
+    /// Sets or clears the positions that later episodes may start from.
+    pub fn set_curriculum(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
+        self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
+        Ok(())
+    }
+
+    /// Writes the game's state into `view`.
+    ///
+    /// # Panics
+    /// If `view` is not sized for one game.
+    pub fn observe(&self, view: G::View<'_>) {
+        assert!(
+            self.referee.game.fits(&view, 1),
+            "the view must hold one game"
+        );
+        self.referee.game.show(Scalar, &self.block, view);
+    }
+
+    /// The position.
+    pub fn board(&self) -> G::Board {
+        self.referee.game.board(&self.block.boards, 0)
+    }
+
+    /// Whether `action` would change the board.
+    pub fn is_legal(&self, action: G::Action) -> bool {
+        self.referee
+            .game
+            .allows(Scalar, &self.block.boards, &[action])
+            .bits()
+            != 0
+    }
+
+    /// The episode's score.
+    pub fn score(&self) -> i64 {
+        self.block.scores[0]
+    }
+
+    /// The legal moves made in this episode.
+    pub fn moves(&self) -> u64 {
+        self.block.moves[0]
+    }
+
+    /// Whether the episode has terminated or been truncated.
+    pub fn done(&self) -> bool {
+        bit(self.block.done, 0)
+    }
+
+    /// Whether the episode began from a position of the curriculum.
+    pub fn began_from_curriculum(&self) -> bool {
+        bit(self.block.from_start_board, 0)
+    }
+}

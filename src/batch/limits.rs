@@ -1,0 +1,46 @@
+//! The ways an episode can end before its game does.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// What follows a move that changes nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IllegalMove {
+    /// The board, the score and the random stream stay as they were.
+    #[default]
+    Noop,
+    /// The episode terminates.
+    Terminate,
+    /// The step fails with [`Error::IllegalMove`].
+    Raise,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub illegal: IllegalMove,
+    pub illegal_reward: f64,
+    pub max_illegal: Option<u32>,
+    pub max_episode_steps: Option<u64>,
+}
+
+impl Limits {
+    pub fn check(&self) -> Result<()> {
+        if !(self.illegal_reward as f32).is_finite() {
+            let reward = format!("{:?}", self.illegal_reward);
+            return Err(Error::must_be(
+                "illegal_reward",
+                "finite as a float32",
+                reward,
+            ));
+        }
+        if self.max_illegal == Some(0) {
+            return Err(Error::must_be("max_illegal", "at least 1", 0));
+        }
+        if self.max_episode_steps == Some(0) {
+            return Err(Error::must_be("max_episode_steps", "at least 1", 0));
+        }
+        Ok(())
+    }
+}

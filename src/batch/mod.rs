@@ -1,0 +1,118 @@
+//! What every game shares: seeding, limits, start positions, autoreset and threads.
+//!
+//! A game implements [`Game`] for a block of any number of lanes. The [`Referee`] turns its
+//! moves into episodes; [`Env`] runs a block of one lane, and [`VecEnv`] many full ones.
+
+mod block;
+mod env;
+mod limits;
+mod referee;
+mod vec_env;
+mod workers;
+
+use std::fmt::Display;
+
+pub use block::{Block, Progress};
+pub use env::{Env, Step};
+pub use limits::{IllegalMove, Limits};
+pub use referee::{Curriculum, Referee, Reset};
+pub use vec_env::{Autoreset, Outputs, VecEnv, VecSettings};
+#[cfg(feature = "python")]
+pub use vec_env::{MAX_GAMES, MAX_THREADS};
+
+use crate::error::Result;
+use crate::rng::Stream;
+use crate::simd::Simd;
+
+/// The rules of a game, for `L` games side by side.
+pub trait Game: Clone + Send + Sync {
+    type Action: Copy + Default + Display + Send + Sync;
+    /// One game's position.
+    type Board: Clone + Send + Sync;
+    /// The positions of a block, with what is derived from them.
+    type Boards<const L: usize>: Clone + Send + Sync;
+    /// Where [`Game::show`] writes.
+    type View<'a>: Send;
+
+    /// A measure of one game's size, and so of the work in its step.
+    fn cells(&self) -> usize;
+    fn blank<const L: usize>(&self) -> Self::Boards<L>;
+    /// The heap memory behind one `Boards<L>`.
+    fn heap_bytes<const L: usize>(&self) -> usize;
+
+    /// Refuses a board of another shape.
+    fn check_fits(&self, board: &Self::Board) -> Result<()>;
+    /// Refuses a board on which the game is over.
+    fn check_playable(&self, board: &Self::Board) -> Result<()>;
+    /// Refuses a board that an episode may not start from, for those reasons or others.
+    fn check_start(&self, board: &Self::Board) -> Result<()>;
+
+    fn board<const L: usize>(&self, boards: &Self::Boards<L>, lane: usize) -> Self::Board;
+    fn place<const L: usize>(&self, boards: &mut Self::Boards<L>, lane: usize, board: &Self::Board);
+    /// Sets up a new episode's board.
+    fn deal<const L: usize>(&self, boards: &mut Self::Boards<L>, lane: usize, stream: &mut Stream);
+    /// Works out the legal actions, which `place` and `deal` leave stale.
+    fn survey<S: Simd<L>, const L: usize>(&self, simd: S, boards: &mut Self::Boards<L>);
+
+    /// The mask of the lanes whose action is legal.
+    fn allows<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        boards: &Self::Boards<L>,
+        actions: &[Self::Action; L],
+    ) -> S::Lanes;
+    /// A uniformly chosen legal action in each lane.
+    fn sample<const L: usize>(
+        &self,
+        boards: &Self::Boards<L>,
+        draws: &[u32; L],
+    ) -> [Self::Action; L];
+    /// Makes and scores the moves of the `moving` lanes, which are legal, and surveys all lanes.
+    /// Gives the mask of the games that are over, and the rewards, 0 where nothing moved.
+    fn play<R: Real, S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        block: &mut Block<Self, L>,
+        actions: &[Self::Action; L],
+        moving: S::Lanes,
+    ) -> (S::Lanes, [R; L]);
+
+    /// Whether `view` has room for exactly this many games.
+    fn fits(&self, view: &Self::View<'_>, games: usize) -> bool;
+    /// Splits the first `games` off `view`.
+    fn take<'a>(&self, view: &mut Self::View<'a>, games: usize) -> Self::View<'a>;
+    /// Writes out the block's first lanes, as many as `view` has room for.
+    fn show<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        block: &Block<Self, L>,
+        view: Self::View<'_>,
+    );
+}
+
+/// A reward: `f64` for a single game, `f32` in a batch.
+pub trait Real: Copy {
+    fn nearest(value: f64) -> Self;
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn nearest(value: f64) -> Self {
+        value
+    }
+}
+
+impl Real for f32 {
+    #[inline(always)]
+    fn nearest(value: f64) -> Self {
+        value as f32
+    }
+}
+
+/// Splits the first `count` items off `items`.
+#[inline(always)]
+pub fn take_front<'a, T>(items: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    let (front, rest) = std::mem::take(items).split_at_mut(count);
+    *items = rest;
+    front
+}

@@ -1,0 +1,277 @@
+//! How episodes start and end, for one game and for many alike.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Block, Game, IllegalMove, Limits, Progress, Real};
+use crate::error::{Error, Result, check_probability};
+use crate::rng::{Chance, Purpose, Stream, choose};
+use crate::simd::{Lanes, Simd};
+
+/// The largest score to start from. Doubles, and so JSON readers, hold it exactly.
+const MAX_START_SCORE: i64 = 1 << 53;
+/// The largest score to load: beyond what play reaches, and far from overflow.
+const MAX_SAVED_SCORE: i64 = 1 << 62;
+
+/// How to start an episode. The default is the last seed's next episode.
+#[derive(Debug)]
+pub struct Reset<'a, Board> {
+    /// Starts the first episode of this seed.
+    pub seed: Option<u64>,
+    /// A position to start from, in place of a new deal.
+    pub board: Option<&'a Board>,
+    /// The score to start with.
+    pub score: i64,
+}
+
+impl<Board> Default for Reset<'_, Board> {
+    fn default() -> Self {
+        Self {
+            seed: None,
+            board: None,
+            score: 0,
+        }
+    }
+}
+
+impl<Board> Reset<'_, Board> {
+    /// The first episode of `seed`.
+    pub fn seeded(seed: u64) -> Self {
+        Self {
+            seed: Some(seed),
+            ..Self::default()
+        }
+    }
+}
+
+/// Positions that a share of new episodes starts from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Curriculum<Board> {
+    /// The positions, which are equally likely.
+    pub boards: Vec<Board>,
+    /// The share of episodes.
+    pub probability: f64,
+}
+
+impl<Board> Curriculum<Board> {
+    /// Draws from a stream of its own, so the other episodes are as without a curriculum.
+    fn pick(&self, seed: u64, episode: u64) -> Option<&Board> {
+        let mut stream = Stream::new(seed, Purpose::Curriculum, episode);
+        Chance::new(self.probability)
+            .happens(stream.draw())
+            .then(|| &self.boards[choose(stream.draw(), self.boards.len() as u32).0 as usize])
+    }
+}
+
+/// What a step gave each lane.
+pub struct Verdict<R, V, const L: usize> {
+    pub rewards: [R; L],
+    pub terminated: V,
+    pub truncated: V,
+}
+
+#[derive(Clone)]
+pub struct Referee<G: Game> {
+    pub game: G,
+    pub limits: Limits,
+    pub curriculum: Option<Curriculum<G::Board>>,
+}
+
+impl<G: Game> Referee<G> {
+    pub fn new(game: G, limits: Limits) -> Result<Self> {
+        limits.check()?;
+        Ok(Self {
+            game,
+            limits,
+            curriculum: None,
+        })
+    }
+
+    pub fn with_curriculum(&self, curriculum: Option<Curriculum<G::Board>>) -> Result<Self> {
+        if let Some(Curriculum {
+            boards,
+            probability,
+        }) = &curriculum
+        {
+            check_probability("probability", *probability)?;
+            if boards.is_empty() {
+                return Err(Error::must_be("boards", "at least one position", "none"));
+            }
+            for (index, board) in boards.iter().enumerate() {
+                let checked = self.game.check_start(board);
+                checked.map_err(|error| error.within(format!("boards[{index}]")))?;
+            }
+        }
+        Ok(Self {
+            game: self.game.clone(),
+            limits: self.limits,
+            curriculum,
+        })
+    }
+
+    pub fn check_reset(&self, reset: &Reset<G::Board>) -> Result<()> {
+        if !(0..=MAX_START_SCORE).contains(&reset.score) {
+            return Err(Error::must_be("score", "from 0 to 2**53", reset.score));
+        }
+        reset
+            .board
+            .map_or(Ok(()), |board| self.game.check_start(board))
+    }
+
+    /// Starts an episode in `lane`. The block then needs a survey.
+    #[inline(always)]
+    pub fn reset<const L: usize>(
+        &self,
+        block: &mut Block<G, L>,
+        lane: usize,
+        reset: &Reset<G::Board>,
+    ) {
+        let (seed, episode) = match reset.seed {
+            Some(seed) => (seed, 0),
+            None => (block.seeds[lane], block.episodes[lane].wrapping_add(1)),
+        };
+        let mut stream = Stream::new(seed, Purpose::Episode, episode);
+        let start_board = match (&self.curriculum, reset.board) {
+            (Some(curriculum), None) => curriculum.pick(seed, episode),
+            _ => None,
+        };
+        match reset.board.or(start_board) {
+            Some(board) => self.game.place(&mut block.boards, lane, board),
+            None => self.game.deal(&mut block.boards, lane, &mut stream),
+        }
+        let progress = Progress {
+            score: reset.score,
+            moves: 0,
+            illegal_run: 0,
+            steps_left: self.limits.max_episode_steps.unwrap_or(0),
+            done: false,
+            illegal: false,
+            from_start_board: start_board.is_some(),
+            seed,
+            episode,
+            stream,
+        };
+        block.set_progress(lane, progress);
+    }
+
+    /// Puts a saved game into `lane`, if it is one that play could have left.
+    /// The block then needs a survey.
+    pub fn restore<const L: usize>(
+        &self,
+        block: &mut Block<G, L>,
+        lane: usize,
+        board: &G::Board,
+        progress: Progress,
+    ) -> Result<()> {
+        if !(0..=MAX_SAVED_SCORE).contains(&progress.score) {
+            return Err(Error::must_be("score", "from 0 to 2**62", progress.score));
+        }
+        self.game.check_fits(board)?;
+        if !progress.done {
+            self.game.check_playable(board)?;
+            if let Some(limit) = self.limits.max_illegal
+                && progress.illegal_run >= limit
+            {
+                let allowed = format!("below {limit} in a running game");
+                return Err(Error::must_be("illegal_run", allowed, progress.illegal_run));
+            }
+            if let Some(limit) = self.limits.max_episode_steps
+                && !(1..=limit).contains(&progress.steps_left)
+            {
+                let allowed = format!("from 1 to {limit} in a running game");
+                return Err(Error::must_be("steps_left", allowed, progress.steps_left));
+            }
+        }
+        self.game.place(&mut block.boards, lane, board);
+        block.set_progress(lane, progress);
+        Ok(())
+    }
+
+    /// The lanes whose action must fail the step.
+    #[inline(always)]
+    pub fn refused<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        block: &Block<G, L>,
+        actions: &[G::Action; L],
+    ) -> u32 {
+        if self.limits.illegal != IllegalMove::Raise {
+            return 0;
+        }
+        (!self.game.allows(simd, &block.boards, actions)).bits() & !block.done
+    }
+
+    /// Steps the lanes in `playing`, and surveys the block.
+    #[inline(always)]
+    pub fn step<R: Real, S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        block: &mut Block<G, L>,
+        actions: &[G::Action; L],
+        playing: u32,
+    ) -> Verdict<R, S::Lanes, L> {
+        let playing = simd.mask(playing);
+        let moving = playing & self.game.allows(simd, &block.boards, actions);
+        let illegal = playing & !moving;
+        let (over, mut rewards) = self.game.play(simd, block, actions, moving);
+
+        let (moved, was_illegal) = (moving.spill(), illegal.spill());
+        for lane in 0..L {
+            block.moves[lane] = block.moves[lane].wrapping_sub(moved[lane] as i8 as u64);
+        }
+        if self.limits.illegal_reward != 0.0 {
+            let penalty = R::nearest(self.limits.illegal_reward);
+            for lane in 0..L {
+                rewards[lane] = if was_illegal[lane] != 0 {
+                    penalty
+                } else {
+                    rewards[lane]
+                };
+            }
+        }
+
+        let mut terminated = playing & over;
+        if self.limits.illegal == IllegalMove::Terminate {
+            terminated = terminated | illegal;
+        }
+        let truncated = playing & self.spend_limits(simd, block, playing, illegal);
+        block.done |= (terminated | truncated).bits();
+        block.illegal = illegal.bits();
+        Verdict {
+            rewards,
+            terminated,
+            truncated,
+        }
+    }
+
+    /// Counts a step against the limits, and gives the mask of the lanes that reach one.
+    #[inline(always)]
+    fn spend_limits<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        block: &mut Block<G, L>,
+        playing: S::Lanes,
+        illegal: S::Lanes,
+    ) -> S::Lanes {
+        let mut reached = simd.splat(0);
+        if let Some(limit) = self.limits.max_illegal {
+            let (illegal, mut stuck) = (illegal.spill(), [0; L]);
+            for lane in 0..L {
+                let run = block.illegal_runs[lane].wrapping_add(1) & illegal[lane] as i8 as u32;
+                block.illegal_runs[lane] = run;
+                stuck[lane] = if run == limit { u8::MAX } else { 0 };
+            }
+            reached = simd.load(&stuck);
+        }
+        if self.limits.max_episode_steps.is_some() {
+            let (playing, mut spent) = (playing.spill(), [0; L]);
+            for lane in 0..L {
+                let left = block.steps_left[lane].wrapping_add(playing[lane] as i8 as u64);
+                block.steps_left[lane] = left;
+                spent[lane] = if left == 0 { u8::MAX } else { 0 };
+            }
+            reached = reached | simd.load(&spent);
+        }
+        reached
+    }
+}

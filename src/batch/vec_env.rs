@@ -1,0 +1,407 @@
+//! Many games, stepped a block at a time.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::block::bit;
+use super::workers::Workers;
+use super::{Block, Curriculum, Env, Game, IllegalMove, Progress, Referee, Reset, take_front};
+use crate::error::{Error, Result};
+use crate::rng::{Purpose, Stream, Streams, entropy, game_seeds};
+use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, fill, lanes_of, padded};
+
+pub const MAX_GAMES: usize = 1 << 24;
+pub const MAX_THREADS: usize = 1024;
+/// The cells in one job of a thread: enough to hide the cost of fetching it.
+const CELLS_PER_JOB: usize = 32_768;
+
+/// When a batch restarts a game whose episode has ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Autoreset {
+    /// In the next step, which ignores the game's action and pays nothing.
+    #[default]
+    NextStep,
+    /// In the step that ends it.
+    SameStep,
+    /// Never: stepping it is an error.
+    Disabled,
+}
+
+/// How a batch runs. Only `autoreset` changes the results.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct VecSettings {
+    /// When finished games restart.
+    pub autoreset: Autoreset,
+    /// From 1 to 1024. `None` uses threads only where they pay.
+    pub threads: Option<usize>,
+    /// `None` is [`Backend::selected`].
+    pub backend: Option<Backend>,
+}
+
+/// Where a batch's step writes: one entry per game.
+pub struct Outputs<'a, View> {
+    /// The moves' rewards.
+    pub rewards: &'a mut [f32],
+    /// The games that are over.
+    pub terminated: &'a mut [bool],
+    /// The episodes that a limit ended.
+    pub truncated: &'a mut [bool],
+    /// The games after the step.
+    pub view: View,
+    /// The games after their moves, before [`Autoreset::SameStep`] restarts any.
+    pub final_view: Option<View>,
+}
+
+impl<'a, View> Outputs<'a, View> {
+    #[inline(always)]
+    fn take<G: Game<View<'a> = View>>(&mut self, game: &G, games: usize) -> Self {
+        Self {
+            rewards: take_front(&mut self.rewards, games),
+            terminated: take_front(&mut self.terminated, games),
+            truncated: take_front(&mut self.truncated, games),
+            view: game.take(&mut self.view, games),
+            final_view: self.final_view.as_mut().map(|view| game.take(view, games)),
+        }
+    }
+}
+
+/// A batch of games. Each plays as an [`Env`] with its seed would.
+#[derive(Clone)]
+pub struct VecEnv<G: Game> {
+    pub(crate) referee: Arc<Referee<G>>,
+    pub(crate) vec_settings: VecSettings,
+    pub(crate) backend: Backend,
+    pub(crate) workers: Workers,
+    pub(crate) blocks: Vec<Block<G, WIDTH>>,
+    /// The streams behind `sample_actions`.
+    samplers: Vec<Streams<WIDTH>>,
+    games: usize,
+}
+
+/// The bits of a block's first `games` lanes.
+#[inline(always)]
+fn first_lanes(games: usize) -> u32 {
+    u32::MAX >> (WIDTH - games)
+}
+
+impl<G: Game> VecEnv<G> {
+    fn blank(referee: Referee<G>, games: usize, vec_settings: VecSettings) -> Result<Self> {
+        if !(1..=MAX_GAMES).contains(&games) {
+            return Err(Error::must_be(
+                "num_envs",
+                format!("from 1 to {MAX_GAMES}"),
+                games,
+            ));
+        }
+        if let Some(threads) = vec_settings.threads
+            && !(1..=MAX_THREADS).contains(&threads)
+        {
+            return Err(Error::must_be(
+                "threads",
+                format!("from 1 to {MAX_THREADS}"),
+                threads,
+            ));
+        }
+        let count = games.div_ceil(WIDTH);
+        let threads = vec_settings.threads.map(|threads| threads.min(count));
+        Ok(Self {
+            backend: vec_settings.backend.map_or_else(Backend::selected, Ok)?,
+            workers: Workers::new(threads, games.saturating_mul(referee.game.cells())),
+            blocks: (0..count).map(|_| Block::blank(&referee.game)).collect(),
+            samplers: vec![Streams::UNSEEDED; count],
+            referee: Arc::new(referee),
+            vec_settings,
+            games,
+        })
+    }
+
+    pub(crate) fn unseeded(
+        referee: Referee<G>,
+        games: usize,
+        vec_settings: VecSettings,
+    ) -> Result<Self> {
+        let mut envs = Self::blank(referee, games, vec_settings)?;
+        envs.seed(entropy());
+        Ok(envs)
+    }
+
+    /// The inverse of [`Self::saved`].
+    pub(crate) fn restored(
+        referee: Referee<G>,
+        saved: &[(G::Board, Progress, Stream)],
+        vec_settings: VecSettings,
+    ) -> Result<Self> {
+        let mut envs = Self::blank(referee, saved.len(), vec_settings)?;
+        for (game, (board, progress, sampler)) in saved.iter().enumerate() {
+            let (index, lane) = (game / WIDTH, game % WIDTH);
+            let restored = envs
+                .referee
+                .restore(&mut envs.blocks[index], lane, board, *progress);
+            restored.map_err(|error| error.within(format!("game {game}")))?;
+            envs.samplers[index].set(lane, *sampler);
+        }
+        envs.survey(0..envs.blocks.len());
+        Ok(envs)
+    }
+
+    /// A game's board, progress and sampling stream.
+    pub(crate) fn saved(&self, game: usize) -> (G::Board, Progress, Stream) {
+        assert!(game < self.games, "no such game");
+        let (index, lane) = (game / WIDTH, game % WIDTH);
+        let block = &self.blocks[index];
+        let board = self.referee.game.board(&block.boards, lane);
+        (board, block.progress(lane), self.samplers[index].get(lane))
+    }
+
+    /// The number of games.
+    pub fn num_envs(&self) -> usize {
+        self.games
+    }
+
+    /// The memory that the games' state takes, in bytes.
+    pub fn state_bytes(&self) -> u64 {
+        let inline = size_of::<Block<G, WIDTH>>() + size_of::<Streams<WIDTH>>();
+        self.blocks.len() as u64 * (inline + self.referee.game.heap_bytes::<WIDTH>()) as u64
+    }
+
+    /// A copy of one game.
+    ///
+    /// # Panics
+    /// If the batch has no such game.
+    pub fn game(&self, game: usize) -> Env<G> {
+        let (board, progress, _) = self.saved(game);
+        Env::restored(Arc::clone(&self.referee), &board, progress).expect("play leaves valid games")
+    }
+
+    /// Takes back all the games that [`Self::game`] gave out.
+    #[cfg(feature = "python")]
+    pub(crate) fn set_games(&mut self, envs: &[Env<G>]) -> Result<()> {
+        if envs.len() != self.games
+            || envs
+                .iter()
+                .any(|env| !Arc::ptr_eq(&self.referee, &env.referee))
+        {
+            return Err(Error::Invalid(
+                "a game in a batch cannot have settings of its own".into(),
+            ));
+        }
+        for (game, env) in envs.iter().enumerate() {
+            let block = &mut self.blocks[game / WIDTH];
+            self.referee
+                .restore(block, game % WIDTH, &env.board(), env.block.progress(0))?;
+        }
+        self.survey(0..self.blocks.len());
+        Ok(())
+    }
+
+    /// The episodes' scores.
+    pub fn scores(&self) -> impl Iterator<Item = i64> {
+        self.blocks
+            .iter()
+            .flat_map(|block| block.scores)
+            .take(self.games)
+    }
+
+    /// For each game, whether its episode began from a position of the curriculum.
+    pub fn began_from_curriculum(&self) -> impl Iterator<Item = bool> {
+        (0..self.games).map(|game| bit(self.blocks[game / WIDTH].from_start_board, game % WIDTH))
+    }
+
+    /// Sets or clears the positions that later episodes may start from.
+    pub fn set_curriculum(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
+        self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
+        Ok(())
+    }
+
+    /// Restarts every game, with the seeds of [`game_seeds`].
+    pub fn seed(&mut self, seed: u64) {
+        self.reset_unchecked((0..self.games).zip(game_seeds(seed).map(Reset::seeded)));
+    }
+
+    /// Restarts the games with these indices, each in its own way; or, on an error, none.
+    pub fn reset<'a>(
+        &mut self,
+        resets: impl Iterator<Item = (usize, Reset<'a, G::Board>)> + Clone,
+    ) -> Result<()>
+    where
+        G::Board: 'a,
+    {
+        for (game, reset) in resets.clone() {
+            if game >= self.games {
+                return Err(Error::must_be(
+                    "a game's index",
+                    format!("below {}", self.games),
+                    game,
+                ));
+            }
+            let checked = self.referee.check_reset(&reset);
+            checked.map_err(|error| error.within(format!("game {game}")))?;
+        }
+        self.reset_unchecked(resets);
+        Ok(())
+    }
+
+    fn reset_unchecked<'a>(&mut self, resets: impl Iterator<Item = (usize, Reset<'a, G::Board>)>)
+    where
+        G::Board: 'a,
+    {
+        let mut touched = Vec::new();
+        for (game, reset) in resets {
+            let (index, lane) = (game / WIDTH, game % WIDTH);
+            self.referee.reset(&mut self.blocks[index], lane, &reset);
+            if let Some(seed) = reset.seed {
+                self.samplers[index].set(lane, Stream::new(seed, Purpose::SampledActions, 0));
+            }
+            if touched.last() != Some(&index) {
+                touched.push(index);
+            }
+        }
+        self.survey(touched);
+    }
+
+    fn survey(&mut self, indices: impl IntoIterator<Item = usize>) {
+        for index in indices {
+            let boards = &mut self.blocks[index].boards;
+            dispatch!(self.backend, simd => self.referee.game.survey(simd, boards));
+        }
+    }
+
+    /// Writes the games' state into `view`.
+    ///
+    /// # Panics
+    /// If `view` is not sized for this batch.
+    pub fn observe(&self, mut view: G::View<'_>) {
+        let game = &self.referee.game;
+        assert!(
+            game.fits(&view, self.games),
+            "the view must hold every game"
+        );
+        dispatch!(self.backend, simd => {
+            for (index, block) in self.blocks.iter().enumerate() {
+                let games = (self.games - index * WIDTH).min(WIDTH);
+                game.show(simd, block, game.take(&mut view, games));
+            }
+        });
+    }
+
+    /// A uniformly random legal action for each game, or the default one where none is legal.
+    /// The draws leave the games' own streams alone.
+    pub fn sample_actions(&mut self) -> Vec<G::Action> {
+        let mut actions = Vec::with_capacity(self.blocks.len() * WIDTH);
+        dispatch!(self.backend, _ => {
+            for (block, sampler) in self.blocks.iter().zip(&mut self.samplers) {
+                let draws = sampler.draw(&[u8::MAX; WIDTH]);
+                actions.extend_from_slice(&self.referee.game.sample(&block.boards, &draws));
+            }
+        });
+        actions.truncate(self.games);
+        actions
+    }
+
+    /// Plays one move in each game; or, on an error, in none.
+    ///
+    /// # Panics
+    /// If `outputs` is not sized for this batch.
+    pub fn step<'a>(
+        &mut self,
+        actions: &[G::Action],
+        mut outputs: Outputs<'a, G::View<'a>>,
+    ) -> Result<()> {
+        self.check_step(actions)?;
+        assert!(self.fits(&outputs), "the outputs must hold every game");
+
+        let (referee, backend) = (&*self.referee, self.backend);
+        let autoreset = self.vec_settings.autoreset;
+        let blocks_per_job = match self.workers.threads() {
+            1 => self.blocks.len(),
+            threads => (self.blocks.len() / threads)
+                .min(CELLS_PER_JOB.div_ceil(WIDTH * referee.game.cells())),
+        };
+        let jobs = self
+            .blocks
+            .chunks_mut(blocks_per_job)
+            .zip(actions.chunks(blocks_per_job * WIDTH));
+        let jobs = jobs
+            .map(|(blocks, actions)| (blocks, actions, outputs.take(&referee.game, actions.len())));
+        self.workers.run(jobs, |(blocks, actions, outputs)| {
+            dispatch!(backend, simd => step_blocks(simd, referee, autoreset, blocks, actions, outputs));
+        });
+        Ok(())
+    }
+
+    fn fits(&self, outputs: &Outputs<G::View<'_>>) -> bool {
+        let lengths = [
+            outputs.rewards.len(),
+            outputs.terminated.len(),
+            outputs.truncated.len(),
+        ];
+        let mut views = std::iter::once(&outputs.view).chain(&outputs.final_view);
+        lengths == [self.games; 3] && views.all(|view| self.referee.game.fits(view, self.games))
+    }
+
+    fn check_step(&self, actions: &[G::Action]) -> Result<()> {
+        if actions.len() != self.games {
+            let allowed = format!("one for each of the {} games", self.games);
+            return Err(Error::must_be("actions", allowed, actions.len()));
+        }
+        let disabled = self.vec_settings.autoreset == Autoreset::Disabled;
+        if !disabled && self.referee.limits.illegal != IllegalMove::Raise {
+            return Ok(());
+        }
+        dispatch!(self.backend, simd => {
+            for (index, (block, actions)) in self.blocks.iter().zip(actions.chunks(WIDTH)).enumerate() {
+                let game = |lane| Some(index * WIDTH + lane);
+                if disabled && let Some(lane) = lanes_of(block.done & first_lanes(actions.len())).next() {
+                    return Err(Error::ResetNeeded { game: game(lane) });
+                }
+                if let Some(lane) = lanes_of(self.referee.refused(simd, block, &padded(actions))).next() {
+                    return Err(Error::IllegalMove { game: game(lane), action: actions[lane].to_string() });
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+#[inline(always)]
+fn step_blocks<'a, G: Game, S: Simd<WIDTH>>(
+    simd: S,
+    referee: &Referee<G>,
+    autoreset: Autoreset,
+    blocks: &mut [Block<G, WIDTH>],
+    actions: &[G::Action],
+    mut outputs: Outputs<'a, G::View<'a>>,
+) {
+    let game = &referee.game;
+    for (block, actions) in blocks.iter_mut().zip(actions.chunks(WIDTH)) {
+        let out = outputs.take(game, actions.len());
+        let present = first_lanes(actions.len());
+        let playing = !block.done;
+        restart(referee, block, present);
+
+        let verdict = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
+        let (terminated, truncated) = (verdict.terminated.plane(), verdict.truncated.plane());
+        fill::<_, WIDTH>(out.rewards, |lane| verdict.rewards[lane]);
+        fill::<_, WIDTH>(out.terminated, |lane| terminated[lane] != 0);
+        fill::<_, WIDTH>(out.truncated, |lane| truncated[lane] != 0);
+
+        if let Some(view) = out.final_view {
+            game.show(simd, block, view);
+        }
+        if autoreset == Autoreset::SameStep && block.done & present != 0 {
+            restart(referee, block, present);
+            game.survey(simd, &mut block.boards);
+        }
+        game.show(simd, block, out.view);
+    }
+}
+
+/// Starts the next episode of each finished game. They are few, so this goes lane by lane.
+#[inline(always)]
+fn restart<G: Game>(referee: &Referee<G>, block: &mut Block<G, WIDTH>, present: u32) {
+    for lane in lanes_of(block.done & present) {
+        referee.reset(block, lane, &Reset::default());
+    }
+}

@@ -1,0 +1,146 @@
+//! Moving and merging tiles.
+
+use super::Tally;
+use crate::game::size::MAX_SIDE;
+use crate::game::{Action, Size};
+use crate::simd::{Lanes, Plane, Simd};
+
+/// Makes each `moving` lane's move, without a new tile, and reports its merges to `tally`.
+#[inline(always)]
+pub fn slide<S: Simd<L>, const L: usize>(
+    simd: S,
+    size: Size,
+    planes: &mut [Plane<L>],
+    actions: S::Lanes,
+    moving: S::Lanes,
+    tally: &mut Tally<S, L>,
+) {
+    let down = actions.equals(simd.splat(Action::Down as u8));
+    let vertical = down | actions.equals(simd.splat(Action::Up as u8));
+    let reversed = down | actions.equals(simd.splat(Action::Right as u8));
+    let rows = Lines {
+        count: size.rows(),
+        length: size.columns(),
+        apart: size.columns(),
+        stride: 1,
+    };
+    if size.is_square() {
+        transpose(simd, size.rows(), planes, vertical);
+        slide_lines(simd, planes, rows, moving, reversed, tally);
+        transpose(simd, size.rows(), planes, vertical);
+    } else {
+        // A rectangle's transpose has another shape, so each axis takes a pass.
+        let columns = Lines {
+            count: rows.length,
+            length: rows.count,
+            apart: 1,
+            stride: rows.apart,
+        };
+        slide_lines(simd, planes, rows, moving & !vertical, reversed, tally);
+        slide_lines(simd, planes, columns, moving & vertical, reversed, tally);
+    }
+}
+
+/// Rows or columns: cell `i` of line `n` is plane `n * apart + i * stride`.
+#[derive(Clone, Copy)]
+struct Lines {
+    count: usize,
+    length: usize,
+    apart: usize,
+    stride: usize,
+}
+
+#[inline(always)]
+fn transpose<S: Simd<L>, const L: usize>(
+    simd: S,
+    side: usize,
+    planes: &mut [Plane<L>],
+    mask: S::Lanes,
+) {
+    for row in 0..side {
+        for column in 0..side {
+            if column < row {
+                let (below, above) = (row * side + column, column * side + row);
+                let (a, b) = (simd.load(&planes[below]), simd.load(&planes[above]));
+                planes[below] = mask.select(b, a).plane();
+                planes[above] = mask.select(a, b).plane();
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn slide_lines<S: Simd<L>, const L: usize>(
+    simd: S,
+    planes: &mut [Plane<L>],
+    lines: Lines,
+    moving: S::Lanes,
+    reversed: S::Lanes,
+    tally: &mut Tally<S, L>,
+) {
+    // A lane stands still at no cost if its empty cell is a byte that no cell reaches.
+    let empty = !moving & simd.splat(i8::MAX as u8);
+    let mut buffer = [empty; MAX_SIDE];
+    let line = &mut buffer[..lines.length];
+    for n in 0..lines.count {
+        tally.make_room(lines.length / 2);
+        for i in 0..lines.length {
+            line[i] = simd.load(&planes[n * lines.apart + i * lines.stride]);
+        }
+        mirror(line, reversed);
+        close_gaps(line, empty);
+        merge(simd, line, empty, tally);
+        close_gaps(&mut line[1..], empty);
+        mirror(line, reversed);
+        for i in 0..lines.length {
+            planes[n * lines.apart + i * lines.stride] = line[i].plane();
+        }
+    }
+}
+
+#[inline(always)]
+fn mirror<V: Lanes<L>, const L: usize>(line: &mut [V], mask: V) {
+    for near in 0..line.len() / 2 {
+        let far = line.len() - 1 - near;
+        (line[near], line[far]) = (
+            mask.select(line[far], line[near]),
+            mask.select(line[near], line[far]),
+        );
+    }
+}
+
+/// Moves the tiles towards index 0. It starts at the far end, so one pass is enough.
+#[inline(always)]
+fn close_gaps<V: Lanes<L>, const L: usize>(line: &mut [V], empty: V) {
+    let last = line.len() - 1;
+    for gap in (0..last).rev() {
+        let is_gap = line[gap].equals(empty);
+        for i in gap..last {
+            line[i] = is_gap.select(line[i + 1], line[i]);
+        }
+        line[last] = line[last] & !is_gap;
+    }
+}
+
+/// Merges equal neighbours into the one nearer index 0, and leaves a gap for the other.
+#[inline(always)]
+fn merge<S: Simd<L>, const L: usize>(
+    simd: S,
+    line: &mut [S::Lanes],
+    empty: S::Lanes,
+    tally: &mut Tally<S, L>,
+) {
+    let pairs = line.len() - 1;
+    let mut made = simd.splat(0);
+    for i in 0..pairs {
+        let merging = line[i].equals(line[i + 1]) & line[i].exceeds(empty);
+        line[i] = line[i] - merging;
+        line[i + 1] = line[i + 1] & !merging;
+        made = made | (line[i] & merging);
+        // Overlapping pairs never both merge, so two pairs share one report.
+        if i % 2 == 1 || i + 1 == pairs {
+            tally.add(made);
+            made = simd.splat(0);
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Stateless functions of many positions, for learners and searches.
+
+use super::board::MAX_INPUT_EXPONENT;
+use super::kernel::{self, Overflow, Tally};
+use super::size::specialise;
+use super::{Action, Encoding, Number, Reward, Rules, Size, Symmetry};
+use crate::error::{Error, Result};
+use crate::rng::{Chance, Purpose, Stream};
+use crate::simd::{Backend, Lanes, Plane, Planes, Simd, WIDTH, dispatch, fill, padded};
+
+/// Boards of one size as exponents, one after another and row by row.
+///
+/// Its methods fill the caller's arrays, and panic if one has the wrong length.
+#[derive(Clone, Copy, Debug)]
+pub struct Positions<'a> {
+    size: Size,
+    exponents: &'a [u8],
+    rules: Rules,
+    backend: Backend,
+}
+
+impl<'a> Positions<'a> {
+    /// Fails unless `exponents` holds whole boards, with no exponent above 48.
+    pub fn new(size: Size, exponents: &'a [u8], rules: Rules) -> Result<Self> {
+        rules.check()?;
+        if !exponents.len().is_multiple_of(size.cells()) {
+            let got = format!("{} cells", exponents.len());
+            return Err(Error::must_be(
+                "exponents",
+                format!("whole {size} boards"),
+                got,
+            ));
+        }
+        let largest = exponents.iter().copied().max().unwrap_or(0);
+        if largest > MAX_INPUT_EXPONENT {
+            return Err(Error::must_be(
+                "exponents",
+                format!("at most {MAX_INPUT_EXPONENT}"),
+                largest,
+            ));
+        }
+        Ok(Self {
+            size,
+            exponents,
+            rules,
+            backend: Backend::selected()?,
+        })
+    }
+
+    /// The same positions, to be worked on by `backend`.
+    pub fn on(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// The number of positions.
+    pub fn count(&self) -> usize {
+        self.exponents.len() / self.size.cells()
+    }
+
+    fn check_room(&self, lengths: &[(usize, usize)]) {
+        for &(length, each) in lengths {
+            assert_eq!(length, self.count() * each, "an array has the wrong length");
+        }
+    }
+
+    /// The boards, a block at a time, with the range of their indices.
+    #[inline(always)]
+    fn blocks(&self) -> impl Iterator<Item = (std::ops::Range<usize>, &'a [u8])> {
+        let count = self.count();
+        let ranges = (0..count)
+            .step_by(WIDTH)
+            .map(move |first| first..count.min(first + WIDTH));
+        ranges.zip(self.exponents.chunks(WIDTH * self.size.cells()))
+    }
+
+    /// Each position after its move, before a tile appears, and the move's points.
+    pub fn slide(&self, actions: &[Action], after: &mut [u8], points: &mut [i64]) {
+        let size = self.size;
+        self.check_room(&[
+            (actions.len(), 1),
+            (after.len(), size.cells()),
+            (points.len(), 1),
+        ]);
+        let mut planes = Planes::zeroed(size.cells());
+        dispatch!(self.backend, simd => specialise!(size => {
+            let planes = &mut planes.get_mut()[..size.cells()];
+            for ((games, boards), after) in self.blocks().zip(after.chunks_mut(WIDTH * size.cells())) {
+                simd.pack(boards, planes);
+                let actions = kernel::load_actions(simd, &padded(&actions[games.clone()]));
+                let gained = slide_and_score(simd, size, planes, actions);
+                simd.unpack(planes, after);
+                fill::<_, WIDTH>(&mut points[games], |lane| gained[lane]);
+            }
+        }));
+    }
+
+    /// Each position after each of the four moves, with their points and whether they are legal.
+    pub fn afterstates(&self, after: &mut [u8], points: &mut [i64], legal: &mut [[u8; 4]]) {
+        const PER_BLOCK: usize = WIDTH / 4;
+        let size = self.size;
+        self.check_room(&[(after.len(), 4 * size.cells()), (points.len(), 4)]);
+        self.legal_moves(legal);
+        let (mut sources, mut planes) =
+            (Planes::zeroed(size.cells()), Planes::zeroed(size.cells()));
+        let actions: [Action; WIDTH] = std::array::from_fn(|lane| Action::ALL[lane % 4]);
+        let mut outputs = after
+            .chunks_mut(WIDTH * size.cells())
+            .zip(points.chunks_mut(WIDTH));
+        // Each position takes four lanes, one for each move: that is the outputs' own order.
+        dispatch!(self.backend, simd => specialise!(size => {
+            let sources = &mut sources.get_mut()[..size.cells()];
+            let planes = &mut planes.get_mut()[..size.cells()];
+            for (_, boards) in self.blocks() {
+                simd.pack(boards, sources);
+                for (quarter, (after, points)) in (0..4).zip(&mut outputs) {
+                    for (plane, source) in planes.iter_mut().zip(sources.iter()) {
+                        let lanes = &source[quarter * PER_BLOCK..][..PER_BLOCK];
+                        fill::<_, PER_BLOCK>(plane.as_chunks_mut().0, |lane| [lanes[lane]; 4]);
+                    }
+                    let gained = slide_and_score(simd, size, planes, kernel::load_actions(simd, &actions));
+                    simd.unpack(planes, after);
+                    fill::<_, WIDTH>(points, |lane| gained[lane]);
+                }
+            }
+        }));
+    }
+
+    /// For each position and action, 1 if it changes the board and 0 if not.
+    pub fn legal_moves(&self, legal: &mut [[u8; 4]]) {
+        let size = self.size;
+        self.check_room(&[(legal.len(), 1)]);
+        let mut planes = Planes::zeroed(size.cells());
+        dispatch!(self.backend, simd => specialise!(size => {
+            let planes = &mut planes.get_mut()[..size.cells()];
+            for (games, boards) in self.blocks() {
+                simd.pack(boards, planes);
+                kernel::write_masks(&kernel::legal_moves(simd, size, planes).plane(), &mut legal[games]);
+            }
+        }));
+    }
+
+    /// Each position with one sampled new tile; a full board stays as it is.
+    /// The draw depends on `seed` and the position's index alone.
+    pub fn spawn(&self, seed: u64, spawned: &mut [u8]) {
+        let (size, four) = (self.size, Chance::new(self.rules.four_probability));
+        self.check_room(&[(spawned.len(), size.cells())]);
+        let mut planes = Planes::zeroed(size.cells());
+        let mut stream = Stream::new(seed, Purpose::Spawn, 0);
+        dispatch!(self.backend, simd => specialise!(size => {
+            let planes = &mut planes.get_mut()[..size.cells()];
+            for ((_, boards), spawned) in self.blocks().zip(spawned.chunks_mut(WIDTH * size.cells())) {
+                let mut draws = [0; WIDTH];
+                for draw in &mut draws {
+                    *draw = stream.draw();
+                }
+                simd.pack(boards, planes);
+                kernel::spawn(simd, planes, &draws, four, simd.splat(u8::MAX));
+                simd.unpack(planes, spawned);
+            }
+        }));
+    }
+
+    /// For each position and cell, the position with a 2 there and then with a 4, and their
+    /// probabilities. A taken cell gives the position itself, with probability 0.
+    pub fn spawn_outcomes(&self, outcomes: &mut [u8], probabilities: &mut [f64]) {
+        let (size, four) = (self.size, self.rules.four_probability);
+        let count = 2 * size.cells();
+        self.check_room(&[
+            (outcomes.len(), count * size.cells()),
+            (probabilities.len(), count),
+        ]);
+        specialise!(size => {
+            let mut outputs = outcomes.chunks_exact_mut(size.cells()).zip(probabilities);
+            for board in self.exponents.chunks_exact(size.cells()) {
+                let empty = board.iter().filter(|&&exponent| exponent == 0).count() as f64;
+                let shares = [(1.0 - four) / empty, four / empty];
+                for (index, (outcome, probability)) in (0..count).zip(&mut outputs) {
+                    let (cell, tile) = (index / 2, index % 2);
+                    outcome.copy_from_slice(board);
+                    (outcome[cell], *probability) = match board[cell] {
+                        0 => (tile as u8 + 1, shares[tile]),
+                        taken => (taken, 0.0),
+                    };
+                }
+            }
+        });
+    }
+
+    /// Each position's images, in the order of [`Symmetry::all`].
+    pub fn symmetries(&self, images: &mut [u8]) {
+        let size = self.size;
+        let sources: Vec<usize> = Symmetry::all(size)
+            .flat_map(|symmetry| symmetry.sources(size))
+            .collect();
+        self.check_room(&[(images.len(), sources.len())]);
+        let (mut planes, mut permuted) =
+            (Planes::zeroed(size.cells()), Planes::zeroed(sources.len()));
+        let (planes, permuted) = (planes.get_mut(), permuted.get_mut());
+        // A position's images lie end to end, like the cells of one large board.
+        dispatch!(self.backend, simd => {
+            for ((_, boards), images) in self.blocks().zip(images.chunks_mut(WIDTH * sources.len())) {
+                simd.pack(boards, planes);
+                for (plane, &source) in permuted.iter_mut().zip(&sources) {
+                    *plane = planes[source];
+                }
+                simd.unpack(permuted, images);
+            }
+        });
+    }
+
+    /// Each position's observation. See [`Encoding::encode`].
+    pub fn encode<T: Number>(&self, encoding: Encoding, observations: &mut [T]) {
+        encoding.encode(self.backend, self.size, self.exponents, observations);
+    }
+}
+
+#[inline(always)]
+fn slide_and_score<S: Simd<WIDTH>>(
+    simd: S,
+    size: Size,
+    planes: &mut [Plane<WIDTH>],
+    actions: S::Lanes,
+) -> [i64; WIDTH] {
+    let (all, mut overflow, mut points) = (simd.splat(u8::MAX), Overflow::default(), [0; WIDTH]);
+    let mut tally = Tally::new(simd, &Reward::Score, &mut overflow);
+    kernel::slide(simd, size, planes, actions, all, &mut tally);
+    tally.finish::<f32>(all, &mut points);
+    points
+}

@@ -1,0 +1,241 @@
+//! The memory of NumPy arrays. All the binding's `unsafe` code is here.
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+use std::slice;
+
+use numpy::npyffi::{PY_ARRAY_API, PyArrayObject_fields, npy_intp};
+use numpy::{
+    Element, PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods, dtype,
+};
+use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+use pyo3::{ffi, intern};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dtype {
+    Bool,
+    Int8,
+    Uint8,
+    Int64,
+    Uint64,
+    Float32,
+    Float64,
+}
+
+impl Dtype {
+    pub fn descriptor(self, py: Python<'_>) -> Bound<'_, PyArrayDescr> {
+        match self {
+            Self::Bool => dtype::<bool>(py),
+            Self::Int8 => dtype::<i8>(py),
+            Self::Uint8 => dtype::<u8>(py),
+            Self::Int64 => dtype::<i64>(py),
+            Self::Uint64 => dtype::<u64>(py),
+            Self::Float32 => dtype::<f32>(py),
+            Self::Float64 => dtype::<f64>(py),
+        }
+    }
+}
+
+/// A Rust type with the size and alignment of these dtypes' elements.
+pub trait Item {
+    const DTYPES: &[Dtype];
+}
+
+macro_rules! items {
+    ($($item:ty: $($dtype:ident)|+;)*) => {
+        $(impl Item for $item {
+            const DTYPES: &[Dtype] = &[$(Dtype::$dtype),+];
+        })*
+    };
+}
+
+items! {
+    bool: Bool;
+    u8: Bool | Int8 | Uint8;
+    i64: Int64;
+    u64: Uint64;
+    f32: Float32;
+    f64: Float64;
+}
+
+fn fields<'a>(array: &'a Bound<'_, PyUntypedArray>) -> &'a PyArrayObject_fields {
+    // SAFETY: the object is a live array, and callers run no Python code while they look.
+    unsafe { &(*array.as_array_ptr()).fields }
+}
+
+/// A C-contiguous array that we are about to fill, and then to return.
+pub struct Output<'py> {
+    array: Bound<'py, PyUntypedArray>,
+    dtype: Dtype,
+}
+
+impl<'py> Output<'py> {
+    pub fn zeros(py: Python<'py>, shape: &[usize], dtype: Dtype) -> PyResult<Self> {
+        let (axes, sides) = (
+            shape.len() as c_int,
+            shape.as_ptr().cast::<npy_intp>().cast_mut(),
+        );
+        let descriptor = dtype.descriptor(py).into_dtype_ptr();
+        // SAFETY: NumPy only reads `axes` sides, which it checks, and takes over the reference to
+        // the descriptor. It returns a new array, or null with an exception set.
+        let array = unsafe {
+            let array = PY_ARRAY_API.PyArray_Zeros(py, axes, sides, descriptor, 0);
+            Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked()
+        };
+        Ok(Self { array, dtype })
+    }
+
+    pub fn dtype(&self) -> Dtype {
+        self.dtype
+    }
+
+    #[inline]
+    pub fn items<T: Item>(&mut self) -> &mut [T] {
+        assert!(T::DTYPES.contains(&self.dtype));
+        // SAFETY: the array is contiguous, aligned, initialised and of `T`'s layout, as `zeros`
+        // made it and `Recycler` checks. It outlives the slice, and no other `Output` holds it.
+        // Python can reach it meanwhile only under `copy=False`, whose users are told so.
+        unsafe { slice::from_raw_parts_mut(fields(&self.array).data.cast(), self.array.len()) }
+    }
+
+    /// The items, four at a time.
+    #[inline]
+    pub fn masks(&mut self) -> &mut [[u8; 4]] {
+        self.items().as_chunks_mut().0
+    }
+
+    pub fn into_any(self) -> Bound<'py, PyAny> {
+        self.array.into_any()
+    }
+}
+
+/// A source of like outputs that takes back those which nobody holds any more, as CPython's
+/// `zip` does with its tuples. Making and freeing an array costs more than a game's step, and
+/// a large one has its pages faulted in again.
+pub struct Recycler {
+    shape: Vec<usize>,
+    dtype: Dtype,
+    /// Reuse an array even while the caller holds it: `copy=False`.
+    overwrite: bool,
+    /// Two, since a loop holds one step's outputs during the next.
+    kept: [Option<Kept>; 2],
+}
+
+struct Kept {
+    array: Py<PyUntypedArray>,
+    /// As they were when it was new. A holder may have changed them in place.
+    flags: c_int,
+    descriptor: Py<PyArrayDescr>,
+}
+
+impl Recycler {
+    pub fn new(shape: Vec<usize>, dtype: Dtype, overwrite: bool) -> Self {
+        Self {
+            shape,
+            dtype,
+            overwrite,
+            kept: [None, None],
+        }
+    }
+
+    /// An array with any contents.
+    #[inline]
+    pub fn next<'py>(&mut self, py: Python<'py>) -> PyResult<Output<'py>> {
+        if let Some(kept) = self
+            .kept
+            .iter()
+            .flatten()
+            .find(|kept| self.is_free(py, kept))
+        {
+            return Ok(Output {
+                array: kept.array.bind(py).clone(),
+                dtype: self.dtype,
+            });
+        }
+        let output = Output::zeros(py, &self.shape, self.dtype)?;
+        let array = &output.array;
+        self.kept.swap(0, 1);
+        self.kept[0] = Some(Kept {
+            array: array.clone().unbind(),
+            flags: fields(array).flags,
+            descriptor: array.dtype().unbind(),
+        });
+        Ok(output)
+    }
+
+    #[inline]
+    fn is_free(&self, py: Python<'_>, kept: &Kept) -> bool {
+        let array = kept.array.bind(py);
+        let fields = fields(array);
+        // SAFETY: the object is alive, and the GIL keeps its count still.
+        let references = unsafe { ffi::Py_REFCNT(array.as_ptr()) };
+        // Views, buffers and tensors on the array all hold a reference to it.
+        (self.overwrite || references == 1 && fields.weakreflist.is_null())
+            && fields.flags == kept.flags
+            && fields.descr.cast() == kept.descriptor.as_ptr()
+            && array.shape().iter().eq(&self.shape)
+    }
+}
+
+/// A caller's array, contiguous, aligned and in this machine's byte order.
+pub struct Input<'py>(Bound<'py, PyUntypedArray>);
+
+impl<'py> Input<'py> {
+    /// Copies `object` only if it is not laid out so already.
+    #[inline]
+    pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let py = object.py();
+        let array = match object.cast::<PyUntypedArray>() {
+            Ok(array) => array.clone(),
+            Err(_) => numpy_module(py)?
+                .call_method1(intern!(py, "asarray"), (object,))?
+                .cast_into()?,
+        };
+        if array.is_c_contiguous()
+            && array.is_aligned()
+            && array.dtype().is_native_byteorder() != Some(false)
+        {
+            return Ok(Self(array));
+        }
+        let native = array
+            .dtype()
+            .call_method1(intern!(py, "newbyteorder"), ("=",))?;
+        let order = [(intern!(py, "order"), intern!(py, "C"))].into_py_dict(py)?;
+        Ok(Self(
+            numpy_module(py)?
+                .call_method(intern!(py, "array"), (array, native), Some(&order))?
+                .cast_into()?,
+        ))
+    }
+
+    pub fn array(&self) -> &Bound<'py, PyUntypedArray> {
+        &self.0
+    }
+
+    /// Gives `read` the items in row-major order, if they are `T`s. It must not call Python.
+    #[inline]
+    pub fn read<T: Element + Default + Copy, R>(&self, read: impl FnOnce(&[T]) -> R) -> Option<R> {
+        let array = &self.0;
+        let (actual, wanted) = (array.dtype(), dtype::<T>(array.py()));
+        let laid_out = array.is_c_contiguous() && array.is_aligned();
+        if !laid_out || actual.kind() != wanted.kind() || actual.itemsize() != size_of::<T>() {
+            return None;
+        }
+        if array.is_empty() {
+            return Some(read(&[]));
+        }
+        // SAFETY: the layout and the type were just checked, any bits are a valid number, and
+        // the array cannot be resized while the GIL is held and no Python code runs.
+        Some(read(unsafe {
+            slice::from_raw_parts(fields(array).data.cast(), array.len())
+        }))
+    }
+}
+
+pub fn numpy_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static NUMPY: pyo3::sync::PyOnceLock<Py<PyModule>> = pyo3::sync::PyOnceLock::new();
+    Ok(NUMPY
+        .get_or_try_init(py, || py.import("numpy").map(Bound::unbind))?
+        .bind(py))
+}

@@ -1,0 +1,304 @@
+//! The stateless functions. `game2048/_arrays.py` documents them.
+
+use numpy::PyUntypedArrayMethods;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::arguments::{self, flag, integer, shown_shape, wrong_value};
+use super::arrays::{Dtype, Input, Output, numpy_module};
+use super::integers::Integers;
+use super::observer::{Numbers, layout, with_numbers};
+use super::positions::EXPONENTS;
+use super::single::ACTIONS;
+use super::{detach_if_long, memory, settings};
+use crate::batch::MAX_GAMES;
+use crate::game::board::MAX_INPUT_EXPONENT;
+use crate::{Action, Backend, Positions, Presentation, Rules, Size, Symmetry};
+
+type Object<'py> = Bound<'py, PyAny>;
+
+/// An argument of shape `(..., rows, columns)`.
+struct Stack<'py> {
+    py: Python<'py>,
+    leading: Vec<usize>,
+    size: Size,
+    exponents: Vec<u8>,
+    rules: Rules,
+}
+
+impl<'py> Stack<'py> {
+    fn new(name: &'static str, exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Self> {
+        let integers = Integers::new(name, exponents)?;
+        let split = integers.shape().split_last_chunk();
+        let split = split.and_then(|(leading, &[rows, columns])| {
+            Some((leading.to_vec(), Size::new(rows, columns).ok()?))
+        });
+        let (leading, size) = split
+            .ok_or_else(|| integers.wrong_shape("(..., rows, columns) with sides from 2 to 16"))?;
+        Ok(Self {
+            py: exponents.py(),
+            leading,
+            size,
+            exponents: integers.to_vec(MAX_INPUT_EXPONENT.into(), EXPONENTS, |exponent| {
+                exponent as u8
+            })?,
+            rules: settings::rules(rules)?,
+        })
+    }
+
+    /// An array with these `axes` for each position.
+    fn output(&self, axes: &[usize], dtype: Dtype) -> PyResult<Output<'py>> {
+        Output::zeros(self.py, &[&self.leading, axes].concat(), dtype)
+    }
+
+    /// An array with these `axes` of boards for each position.
+    fn boards(&self, axes: &[usize]) -> PyResult<Output<'py>> {
+        self.output(
+            &[axes, &[self.size.rows(), self.size.columns()]].concat(),
+            Dtype::Uint8,
+        )
+    }
+
+    fn run(&self, work: impl FnOnce(Positions) + Send) -> PyResult<()> {
+        let positions = Positions::new(self.size, &self.exponents, self.rules)?;
+        detach_if_long(self.py, self.exponents.len(), || work(positions));
+        Ok(())
+    }
+}
+
+#[pyfunction]
+pub fn slide<'py>(
+    exponents: &Object<'py>,
+    actions: &Object<'py>,
+    rules: &Object<'py>,
+) -> PyResult<(Object<'py>, Object<'py>)> {
+    let stack = Stack::new("exponents", exponents, rules)?;
+    let given = Integers::new("actions", actions)?;
+    let mut actions = given.to_vec(3, ACTIONS, |action| Action::wrapping(action as u8))?;
+    if given.shape().is_empty() {
+        actions = vec![actions[0]; stack.leading.iter().product()];
+    } else if given.shape() != stack.leading {
+        return Err(given.wrong_shape(format!(
+            "() or, as the positions', {}",
+            shown_shape(&stack.leading)
+        )));
+    }
+    let (mut after, mut points) = (stack.boards(&[])?, stack.output(&[], Dtype::Int64)?);
+    let out = (after.items(), points.items());
+    stack.run(|positions| positions.slide(&actions, out.0, out.1))?;
+    Ok((after.into_any(), points.into_any()))
+}
+
+#[pyfunction]
+pub fn afterstates<'py>(
+    exponents: &Object<'py>,
+    rules: &Object<'py>,
+) -> PyResult<(Object<'py>, Object<'py>, Object<'py>)> {
+    let stack = Stack::new("exponents", exponents, rules)?;
+    let mut after = stack.boards(&[4])?;
+    let (mut points, mut legal) = (
+        stack.output(&[4], Dtype::Int64)?,
+        stack.output(&[4], Dtype::Bool)?,
+    );
+    let out = (after.items(), points.items(), legal.masks());
+    stack.run(|positions| positions.afterstates(out.0, out.1, out.2))?;
+    Ok((after.into_any(), points.into_any(), legal.into_any()))
+}
+
+#[pyfunction]
+pub fn legal_moves<'py>(exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Object<'py>> {
+    let stack = Stack::new("exponents", exponents, rules)?;
+    let mut legal = stack.output(&[4], Dtype::Bool)?;
+    let out = legal.masks();
+    stack.run(|positions| positions.legal_moves(out))?;
+    Ok(legal.into_any())
+}
+
+#[pyfunction]
+pub fn spawn_outcomes<'py>(
+    after: &Object<'py>,
+    rules: &Object<'py>,
+) -> PyResult<(Object<'py>, Object<'py>)> {
+    let stack = Stack::new("after", after, rules)?;
+    let count = [2 * stack.size.cells()];
+    let (mut outcomes, mut probabilities) =
+        (stack.boards(&count)?, stack.output(&count, Dtype::Float64)?);
+    let out = (outcomes.items(), probabilities.items());
+    stack.run(|positions| positions.spawn_outcomes(out.0, out.1))?;
+    Ok((outcomes.into_any(), probabilities.into_any()))
+}
+
+#[pyfunction]
+pub fn spawn<'py>(
+    after: &Object<'py>,
+    seed: &Object<'py>,
+    rules: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    let (stack, seed) = (
+        Stack::new("after", after, rules)?,
+        arguments::seed("seed", seed)?,
+    );
+    let mut spawned = stack.boards(&[])?;
+    let out = spawned.items();
+    stack.run(|positions| positions.spawn(seed, out))?;
+    Ok(spawned.into_any())
+}
+
+#[pyfunction]
+pub fn symmetries<'py>(
+    exponents: &Object<'py>,
+    rules: &Object<'py>,
+) -> PyResult<(Object<'py>, Object<'py>)> {
+    let stack = Stack::new("exponents", exponents, rules)?;
+    let count = Symmetry::all(stack.size).len();
+    let (mut images, mut actions) = (
+        stack.boards(&[count])?,
+        Output::zeros(stack.py, &[count, 4], Dtype::Int64)?,
+    );
+    let out = images.items();
+    stack.run(|positions| positions.symmetries(out))?;
+    for (actions, symmetry) in actions
+        .items::<i64>()
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(Symmetry::all(stack.size))
+    {
+        *actions = Action::ALL.map(|action| symmetry.action(action) as i64);
+    }
+    Ok((images.into_any(), actions.into_any()))
+}
+
+#[pyfunction]
+pub fn encode<'py>(
+    exponents: &Object<'py>,
+    obs: &Object<'py>,
+    flatten: &Object<'py>,
+    dtype: &Object<'py>,
+    rules: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    let (stack, obs) = (
+        Stack::new("exponents", exponents, rules)?,
+        settings::encoding(obs)?,
+    );
+    let (flatten, float32) = (flag("flatten", flatten)?, settings::is_float32(dtype, obs)?);
+    let (axes, dtype) = layout(
+        &[],
+        stack.size,
+        &Presentation {
+            obs,
+            flatten,
+            float32,
+            ..Presentation::default()
+        },
+    );
+    let mut observations = stack.output(&axes, dtype)?;
+    let numbers = Numbers::of(&mut observations);
+    stack.run(|positions| with_numbers!(numbers, out => positions.encode(obs, out)))?;
+    Ok(observations.into_any())
+}
+
+#[pyfunction]
+pub fn decode<'py>(
+    observation: &Object<'py>,
+    obs: &Object<'py>,
+    size: &Object<'py>,
+    rules: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    let (py, encoding, size) = (
+        observation.py(),
+        settings::encoding(obs)?,
+        settings::size(size)?,
+    );
+    settings::rules(rules)?;
+    let input = Input::new(observation)?;
+    let (shape, axes, flat) = (
+        input.array().shape().to_vec(),
+        encoding.shape(size),
+        [encoding.length(size)],
+    );
+    let leading = shape
+        .strip_suffix(&axes[..])
+        .or(shape.strip_suffix(&flat))
+        .ok_or_else(|| {
+            let allowed = format!(
+                "{} or {} after any leading axes, for size {size}",
+                shown_shape(&axes),
+                shown_shape(&flat)
+            );
+            wrong_value("the shape of observation", allowed, shown_shape(&shape))
+        })?;
+    let mut exponents = Output::zeros(
+        py,
+        &[leading, &[size.rows(), size.columns()]].concat(),
+        Dtype::Uint8,
+    )?;
+    let out = exponents.items();
+
+    // An integer that a double cannot hold is no tile, and must not be rounded to one.
+    let exact = |number: i64| {
+        if number as f64 as i128 == i128::from(number) {
+            number as f64
+        } else {
+            f64::NAN
+        }
+    };
+    let mut decode = |input: &Input| {
+        (input.read(|items: &[u8]| encoding.decode(size, items, f64::from, out)))
+            .or_else(|| input.read(|items: &[f32]| encoding.decode(size, items, f64::from, out)))
+            .or_else(|| input.read(|items: &[i64]| encoding.decode(size, items, exact, out)))
+            .or_else(|| input.read(|items: &[f64]| encoding.decode(size, items, f64::from, out)))
+    };
+    let dtype = input.array().dtype();
+    let wider = match numpy::PyArrayDescrMethods::kind(&dtype) {
+        b'b' | b'i' | b'u' => "i8",
+        b'f' => "f8",
+        _ => {
+            return Err(PyTypeError::new_err(format!(
+                "observation must hold numbers, got dtype {dtype}"
+            )));
+        }
+    };
+    if decode(&input).transpose()?.is_none() {
+        decode(&Input::new(
+            &numpy_module(py)?.call_method1("asarray", (input.array(), wider))?,
+        )?)
+        .transpose()?;
+    }
+    Ok(exponents.into_any())
+}
+
+/// The seeds that `VecGame2048.reset(seed=seed)` gives its games, as a list of ints.
+///
+/// Each is a hash of `seed` and the game's index, so runs 0 and 1 share no game.
+#[pyfunction]
+pub fn game_seeds(seed: &Object<'_>, num_envs: &Object<'_>) -> PyResult<Vec<u64>> {
+    let allowed = format_args!("an integer from 0 to {MAX_GAMES}");
+    let count = integer("num_envs", num_envs, 0..=MAX_GAMES as u64, allowed)?;
+    memory::check_room(format_args!("{count} seeds"), count * 56)?;
+    Ok(crate::game_seeds(arguments::seed("seed", seed)?)
+        .take(count as usize)
+        .collect())
+}
+
+/// The back end in use: `"avx2"`, or `"portable"` (SSE2 on x86-64, NEON on Arm).
+///
+/// The variable `GAME2048_SIMD=portable`, set before the import, forces the second.
+#[pyfunction]
+pub fn simd_backend() -> PyResult<&'static str> {
+    Ok(Backend::selected()?.name())
+}
+
+/// The fields of a rule set, checked.
+#[pyfunction]
+pub fn check_rules<'py>(rules: &Object<'py>) -> PyResult<Bound<'py, PyDict>> {
+    let Rules {
+        start_tiles,
+        four_probability,
+    } = settings::rules(rules)?;
+    let fields = PyDict::new(rules.py());
+    fields.set_item("start_tiles", start_tiles)?;
+    fields.set_item("four_probability", four_probability)?;
+    Ok(fields)
+}

@@ -1,0 +1,170 @@
+//! Array arguments: integers of any type and layout, range-checked before they are narrowed.
+
+use std::fmt::Display;
+
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyTypeError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
+
+use super::arguments::{integer, shown_shape, wrong_type, wrong_value};
+use super::arrays::{Input, numpy_module};
+use crate::simd::{Backend, dispatch};
+
+pub struct Integers<'py> {
+    name: &'static str,
+    input: Input<'py>,
+}
+
+impl<'py> Integers<'py> {
+    #[inline]
+    pub fn new(name: &'static str, value: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let py = value.py();
+        if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+            // As objects: NumPy would make 1 of True among ints, and a float of a huge int.
+            let objects =
+                numpy_module(py)?.call_method1(intern!(py, "array"), (value, intern!(py, "O")));
+            let objects = objects
+                .map_err(|_| wrong_value(name, "rectangular", "rows of differing shapes"))?;
+            return Ok(Self {
+                name,
+                input: Input::new(&objects)?,
+            });
+        }
+        let input = Input::new(value)?;
+        match input.array().dtype().kind() {
+            b'i' | b'u' | b'O' => Ok(Self { name, input }),
+            _ if value.is_instance_of::<PyUntypedArray>() || input.array().ndim() > 0 => {
+                let dtype = input.array().dtype();
+                Err(PyTypeError::new_err(format!(
+                    "{name} must hold integers, got dtype {dtype}"
+                )))
+            }
+            _ => Err(wrong_type(name, "integers", value)),
+        }
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.input.array().shape()
+    }
+
+    #[cold]
+    pub fn wrong_shape(&self, allowed: impl Display) -> PyErr {
+        wrong_value(
+            format!("the shape of {}", self.name),
+            allowed,
+            shown_shape(self.shape()),
+        )
+    }
+
+    /// The items in row-major order, each from 0 to `max` before `narrow` has it.
+    pub fn to_vec<T: Copy + Default>(
+        &self,
+        max: u64,
+        allowed: &str,
+        narrow: impl Fn(u64) -> T + Copy,
+    ) -> PyResult<Vec<T>> {
+        let mut items = super::memory::filled(self.name, self.input.array().len())?;
+        self.write(&mut items, max, allowed, narrow)?;
+        Ok(items)
+    }
+
+    /// As [`Self::to_vec`], into `out`, which is as long as the array.
+    #[inline]
+    pub fn write<T>(
+        &self,
+        out: &mut [T],
+        max: u64,
+        allowed: &str,
+        narrow: impl Fn(u64) -> T + Copy,
+    ) -> PyResult<()> {
+        let backend = Backend::selected()?;
+        macro_rules! try_as {
+            ($($source:ty),*) => {$(
+                let fault = self.input.read(|items: &[$source]| narrow_all(backend, items, out, max, narrow));
+                match fault {
+                    Some(Some((index, value))) => return Err(wrong_value(self.item(index), allowed, value)),
+                    Some(None) => return Ok(()),
+                    None => {}
+                }
+            )*};
+        }
+        try_as!(i64, u8, i32, i8, i16, u16, u32, u64);
+
+        let items = self
+            .input
+            .array()
+            .getattr(intern!(self.input.array().py(), "flat"))?;
+        for (index, (out, item)) in out.iter_mut().zip(items.try_iter()?).enumerate() {
+            let item = item?;
+            if item.is_instance_of::<PyList>() || item.is_instance_of::<PyTuple>() {
+                return Err(wrong_value(
+                    self.name,
+                    "rectangular",
+                    "rows of differing lengths",
+                ));
+            }
+            *out = narrow(integer(self.item(index), &item, 0..=max, allowed)?);
+        }
+        Ok(())
+    }
+
+    /// An item's name, as in `board[1, 2]`. It is only spelled out in an error.
+    fn item(&self, index: usize) -> impl Display {
+        ItemName {
+            integers: self,
+            index,
+        }
+    }
+}
+
+struct ItemName<'a, 'py> {
+    integers: &'a Integers<'py>,
+    index: usize,
+}
+
+impl Display for ItemName<'_, '_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (mut rest, mut position) = (self.index, Vec::new());
+        for &side in self.integers.shape().iter().rev() {
+            position.insert(0, rest % side.max(1));
+            rest /= side.max(1);
+        }
+        f.write_str(self.integers.name)?;
+        if position.is_empty() {
+            Ok(())
+        } else {
+            write!(f, "{position:?}")
+        }
+    }
+}
+
+/// Gives the first item out of range, with its index. `max` is at most `i64::MAX`.
+#[inline]
+fn narrow_all<Source: Copy + Into<i128>, T>(
+    backend: Backend,
+    items: &[Source],
+    out: &mut [T],
+    max: u64,
+    narrow: impl Fn(u64) -> T,
+) -> Option<(usize, i128)> {
+    // No early exit, so that the loop is vectorised. Either term is negative for a bad item.
+    let signs = dispatch!(backend, _ => {
+        let mut signs = 0;
+        for (out, &item) in out.iter_mut().zip(items) {
+            let item = item.into() as u64;
+            signs |= item | max.wrapping_sub(item);
+            *out = narrow(item);
+        }
+        signs
+    });
+    if signs as i64 >= 0 {
+        return None;
+    }
+    items
+        .iter()
+        .map(|&item| item.into())
+        .enumerate()
+        .find(|(_, item)| !(0..=i128::from(max)).contains(item))
+}

@@ -1,0 +1,68 @@
+//! The module `game2048._core`: conversions and error mapping, with no rules of its own.
+
+mod arguments;
+mod arrays;
+mod functions;
+mod guarded;
+mod integers;
+mod memory;
+mod observer;
+mod positions;
+mod settings;
+mod single;
+mod vector;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::Error;
+
+pyo3::import_exception!(gymnasium.error, ResetNeeded);
+pyo3::create_exception!(
+    game2048,
+    IllegalMoveError,
+    PyValueError,
+    "A move that changes nothing was made under `illegal=\"raise\"`. No game has moved."
+);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        let message = error.to_string();
+        match error {
+            Error::Invalid(_) => PyValueError::new_err(message),
+            Error::IllegalMove { .. } => IllegalMoveError::new_err(message),
+            Error::ResetNeeded { .. } => ResetNeeded::new_err(message),
+        }
+    }
+}
+
+/// Runs `work`, and lets other Python threads run meanwhile if it is on many `cells`.
+/// Short work keeps the GIL: winning it back from a busy thread takes milliseconds.
+fn detach_if_long<T: Send>(py: Python<'_>, cells: usize, work: impl FnOnce() -> T + Send) -> T {
+    const LONG: usize = 250_000;
+    if cells >= LONG {
+        py.detach(work)
+    } else {
+        work()
+    }
+}
+
+// Recycling arrays by their reference counts relies on the GIL.
+#[pymodule(gil_used = true)]
+mod _core {
+    #[pymodule_export]
+    use super::IllegalMoveError;
+    #[pymodule_export]
+    use super::functions::{
+        afterstates, check_rules, decode, encode, game_seeds, legal_moves, simd_backend, slide,
+        spawn, spawn_outcomes, symmetries,
+    };
+    #[pymodule_export]
+    use super::single::Game;
+    #[pymodule_export]
+    use super::vector::Batch;
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

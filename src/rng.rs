@@ -1,0 +1,157 @@
+//! The random stream. It is frozen: any change here changes the games that a seed gives.
+//!
+//! A stream is a keyed hash of a counter. That takes 8 bytes a game and a dozen lane
+//! operations a draw, and an episode starts without warming a generator up.
+//! `docs/random-stream.md` specifies it.
+
+use rand::TryRng;
+use rand::rngs::SysRng;
+use serde::{Deserialize, Serialize};
+
+const GOLDEN_64: u64 = 0x9e37_79b9_7f4a_7c15;
+const GOLDEN_32: u32 = 0x9e37_79b9;
+
+/// What numbers are drawn for. One seed gives each purpose unrelated ones.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Episode = 0,
+    GameSeeds = 1,
+    Curriculum = 2,
+    Clone = 3,
+    SampledActions = 4,
+    Spawn = 5,
+}
+
+/// The finaliser of SplitMix64.
+#[inline(always)]
+fn mix(mut x: u64) -> u64 {
+    x = (x ^ (x >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    x = (x ^ (x >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    x ^ (x >> 31)
+}
+
+#[inline(always)]
+fn derive(seed: u64, purpose: Purpose, index: u64) -> u64 {
+    let position = ((purpose as u64) << 56).wrapping_add(index).wrapping_add(1);
+    mix(mix(seed).wrapping_add(position.wrapping_mul(GOLDEN_64)))
+}
+
+/// Three rounds with the constants of Chris Wellons's `triple32`, keyed after the first.
+#[inline(always)]
+fn hash(counter: u32, key: u32) -> u32 {
+    let mut x = (counter ^ (counter >> 17)).wrapping_mul(0xed5a_d4bb) ^ key;
+    x = (x ^ (x >> 11)).wrapping_mul(0xac4c_1b51);
+    x = (x ^ (x >> 15)).wrapping_mul(0x3184_8bab);
+    x ^ (x >> 14)
+}
+
+/// The seeds that a batch seeded with `seed` gives its games, in order and without end.
+///
+/// They are hashed, so that the batches of neighbouring seeds share no game.
+pub fn game_seeds(seed: u64) -> impl Iterator<Item = u64> + Clone {
+    (0..).map(move |game| derive(seed, Purpose::GameSeeds, game))
+}
+
+/// A seed from the operating system. `rand`'s thread generator would repeat after a fork.
+pub fn entropy() -> u64 {
+    SysRng
+        .try_next_u64()
+        .expect("the operating system has no source of randomness")
+}
+
+/// Splits a draw into a uniform choice among `count`, and a remainder for a [`Chance`].
+#[inline(always)]
+pub fn choose(draw: u32, count: u32) -> (u32, u32) {
+    let product = u64::from(draw) * u64::from(count);
+    ((product >> 32) as u32, product as u32)
+}
+
+/// [`choose`] among at most 65,536, without a product wider than a 32-bit lane.
+#[inline(always)]
+pub fn choose_small(draw: u32, count: u32) -> (u32, u32) {
+    let carry = ((draw & 0xffff) * count) >> 16;
+    (
+        ((draw >> 16) * count + carry) >> 16,
+        draw.wrapping_mul(count),
+    )
+}
+
+/// A probability in 31 bits, so that certainty fits a 32-bit lane too.
+#[derive(Clone, Copy, Debug)]
+pub struct Chance(u32);
+
+impl Chance {
+    pub fn new(probability: f64) -> Self {
+        Self((probability * f64::from(1u32 << 31)).round() as u32)
+    }
+
+    #[inline(always)]
+    pub fn happens(self, draw: u32) -> bool {
+        draw >> 1 < self.0
+    }
+}
+
+/// One game's stream.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stream {
+    counter: u32,
+    key: u32,
+}
+
+impl Stream {
+    #[inline(always)]
+    pub fn new(seed: u64, purpose: Purpose, index: u64) -> Self {
+        let bits = derive(seed, purpose, index);
+        Self {
+            counter: bits as u32,
+            key: (bits >> 32) as u32,
+        }
+    }
+
+    #[inline(always)]
+    pub fn draw(&mut self) -> u32 {
+        let draw = hash(self.counter, self.key);
+        self.counter = self.counter.wrapping_add(GOLDEN_32);
+        draw
+    }
+}
+
+/// The streams of `L` games, side by side.
+#[derive(Clone)]
+pub struct Streams<const L: usize> {
+    counters: [u32; L],
+    keys: [u32; L],
+}
+
+impl<const L: usize> Streams<L> {
+    pub const UNSEEDED: Self = Self {
+        counters: [0; L],
+        keys: [0; L],
+    };
+
+    pub fn get(&self, lane: usize) -> Stream {
+        Stream {
+            counter: self.counters[lane],
+            key: self.keys[lane],
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, stream: Stream) {
+        self.counters[lane] = stream.counter;
+        self.keys[lane] = stream.key;
+    }
+
+    /// Every lane's next draw. Only the lanes of the mask `drawing` use theirs up.
+    #[inline(always)]
+    pub fn draw(&mut self, drawing: &[u8; L]) -> [u32; L] {
+        let mut draws = [0; L];
+        for lane in 0..L {
+            draws[lane] = hash(self.counters[lane], self.keys[lane]);
+            let stride = GOLDEN_32 & drawing[lane] as i8 as u32;
+            self.counters[lane] = self.counters[lane].wrapping_add(stride);
+        }
+        draws
+    }
+}

@@ -1,0 +1,101 @@
+//! Bytes side by side, one lane per game.
+//!
+//! The rules are written once, over [`Simd`]. A single game runs them in one lane
+//! ([`Scalar`]) and a batch in [`WIDTH`] lanes, on the [`Backend`] that suits the CPU.
+//!
+//! Everything between [`dispatch!`] and a lane operation is `#[inline(always)]`, closures
+//! included: a function left standing is compiled without the back end's instructions.
+
+mod backend;
+mod planes;
+mod scalar;
+mod transpose;
+mod vector;
+
+use std::ops::{Add, BitAnd, BitOr, Not, Sub};
+
+pub use backend::Backend;
+pub(crate) use backend::{Token, dispatch};
+pub use planes::Planes;
+pub use scalar::Scalar;
+pub use vector::Vector;
+
+/// The games in a block of a batch, on every back end.
+pub const WIDTH: usize = 32;
+
+/// One byte of each of `L` games.
+pub type Plane<const L: usize> = [u8; L];
+
+/// A way to compute on `L` lanes. Holding one proves that the CPU can.
+pub trait Simd<const L: usize>: Copy {
+    type Lanes: Lanes<L>;
+
+    fn splat(self, byte: u8) -> Self::Lanes;
+    fn load(self, plane: &Plane<L>) -> Self::Lanes;
+    /// The mask whose lane `i` is bit `i`.
+    fn mask(self, bits: u32) -> Self::Lanes;
+    /// Spreads up to `L` boards, stored one after another, over one plane per cell.
+    fn pack(self, boards: &[u8], planes: &mut [Plane<L>]);
+    /// The inverse of `pack`, for as many boards as `boards` holds.
+    fn unpack(self, planes: &[Plane<L>], boards: &mut [u8]);
+}
+
+/// `L` bytes in registers. Arithmetic wraps. A *mask* is 255 (that is, −1) or 0 in each lane.
+pub trait Lanes<const L: usize>:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + Not<Output = Self>
+{
+    fn plane(self) -> Plane<L>;
+    /// The plane, for a loop over the lanes in wider numbers. It passes through memory: such a
+    /// loop compiles to widening loads, but to a tangle of shuffles if it can see a register.
+    fn spill(self) -> Plane<L>;
+    fn equals(self, other: Self) -> Self;
+    /// Compares as signed bytes, which is one instruction everywhere.
+    fn exceeds(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    /// The entries of `table` at these indices, which are below 16.
+    fn look_up(self, table: &[u8; 16]) -> Self;
+    /// Of a mask: `chosen` in its lanes, `otherwise` in the rest.
+    fn select(self, chosen: Self, otherwise: Self) -> Self;
+    /// Of a mask: bit `i` is lane `i`.
+    fn bits(self) -> u32;
+}
+
+/// The lanes whose bits are set, lowest first.
+#[inline(always)]
+pub fn lanes_of(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
+/// Fills `out`, which is shorter than `L` only in a batch's last block, lane by lane.
+#[inline(always)]
+pub fn fill<T, const L: usize>(out: &mut [T], value: impl Fn(usize) -> T) {
+    // A constant length lets the first loop compile to a few whole stores.
+    if let Ok(out) = <&mut [T; L]>::try_from(&mut *out) {
+        for lane in 0..L {
+            out[lane] = value(lane);
+        }
+    } else {
+        for (lane, out) in out.iter_mut().enumerate() {
+            *out = value(lane);
+        }
+    }
+}
+
+/// Up to `L` items as a whole block's worth.
+#[inline(always)]
+pub fn padded<T: Copy + Default, const L: usize>(items: &[T]) -> [T; L] {
+    items.try_into().unwrap_or_else(|_| {
+        let mut block = [T::default(); L];
+        block[..items.len()].copy_from_slice(items);
+        block
+    })
+}
