@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     demo = command("demo", _demo.main, "learn 2048 with NumPy in about a minute")
-    demo.add_argument("--moves", type=_integer(1, 10**12), default=22_000_000, help="to train on")
+    demo.add_argument("--moves", type=_integer(1, 10**12), default=24_000_000, help="to train on")
     demo.add_argument("--games", type=_integer(1, 100_000), default=1000, help="to evaluate on")
     demo.add_argument("--seed", type=_integer(0, 2**64 - 1), default=0, help="for all the games")
 

@@ -14,7 +14,7 @@ from ._progress import ProgressBar
 TUPLES = [(0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5)]  # cells, row by row
 TABLE_SIZE = 16**5
 GAMES = 256
-LEARNING_RATE = 0.2
+LEARNING_RATE = 0.5
 
 
 class Network:
@@ -34,7 +34,8 @@ class Network:
         """Each board's best move, its points plus value (0 if there is none), and its entries."""
         after, points, legal = game2048.afterstates(boards)
         cells = np.minimum(after, 15).reshape(-1, 16).astype(np.float32)
-        entries = (self.digits @ cells.T).astype(np.intp) + self.tables
+        entries = (self.digits @ cells.T).astype(np.intp)
+        entries += self.tables
         values = np.where(legal, points + self.weights.take(entries).sum(0).reshape(-1, 4), -np.inf)
         actions = values.argmax(1)
         chosen = 4 * np.arange(len(boards)) + actions
@@ -51,11 +52,12 @@ def train(network: Network, moves: int, seed: int) -> None:
         for step in range(steps):
             boards, _, terminated, _, info = envs.step(actions)
             actions, targets, next_entries = network.choose(boards)
+            weights = network.weights.take(entries)
             # The step after a game's end only restarts it, and must teach nothing.
-            errors = np.where(playing, targets - network.weights.take(entries).sum(0), 0)
+            errors = np.where(playing, targets - weights.sum(0), 0)
             rate = LEARNING_RATE * min(1, 2 * (1 - step / steps)) / len(entries)
-            updates = np.tile((rate * errors).astype(np.float32), len(entries))
-            np.add.at(network.weights, entries.ravel(), updates)
+            # An entry that several games share is updated once: np.add.at would overshoot.
+            network.weights[entries] = weights + (rate * errors).astype(np.float32)
             entries, playing = next_entries, ~terminated
             for score in info["score"][terminated].tolist():
                 recent_score += (score - recent_score) / 200

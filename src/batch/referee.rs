@@ -13,7 +13,7 @@ const MAX_START_SCORE: i64 = 1 << 53;
 const MAX_SAVED_SCORE: i64 = 1 << 62;
 
 /// How to start an episode. The default is the last seed's next episode.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reset<'a, Board> {
     /// Starts the first episode of this seed.
     pub seed: Option<u64>,

@@ -163,6 +163,10 @@ impl Game for Dynamics {
         moving: S::Lanes,
     ) -> (S::Lanes, [R; L]) {
         let (size, cells) = (self.settings.size, block.boards.cells.get_mut());
+        if L == 1 && moving.bits() == 0 {
+            // A single game is never stepped when it is over, or unsurveyed.
+            return (simd.splat(0), [R::nearest(0.0); L]);
+        }
         let actions = kernel::load_actions(simd, actions);
         let draws = block.streams.draw(&moving.spill());
         let mut overflow = Overflow::default();

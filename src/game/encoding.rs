@@ -173,10 +173,9 @@ fn write_one_hot<T: Number>(size: Size, exponents: &[u8], out: &mut [T]) {
         .chunks_exact(cells)
         .zip(out.chunks_exact_mut(planes * cells))
     {
-        for (plane, out) in out.chunks_exact_mut(cells).enumerate() {
-            for cell in 0..cells {
-                out[cell] = T::from_byte((board[cell].min(planes as u8 - 1) == plane as u8).into());
-            }
+        out.fill(T::from_byte(0));
+        for cell in 0..cells {
+            out[usize::from(board[cell]).min(planes - 1) * cells + cell] = T::from_byte(1);
         }
     }
 }

@@ -19,7 +19,7 @@ pub use board::Board;
 pub use encoding::{Encoding, Number};
 pub use positions::Positions;
 pub use rules::Rules;
-pub use settings::{Presentation, Reward, Settings};
+pub use settings::{Presentation, RenderMode, Reward, Settings};
 pub use size::Size;
 pub use symmetry::Symmetry;
 pub use view::{Buffers, View};

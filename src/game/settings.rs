@@ -60,8 +60,17 @@ pub struct Presentation {
     pub float32: bool,
     /// The observation comes with the action mask.
     pub mask_in_obs: bool,
-    /// Gymnasium's name for the kind of picture.
-    pub render_mode: Option<String>,
+    /// The kind of picture.
+    pub render_mode: Option<RenderMode>,
+}
+
+/// A kind of picture, by Gymnasium's name for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RenderMode {
+    /// Text.
+    Ansi,
 }
 
 impl Default for Settings {

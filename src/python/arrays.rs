@@ -140,19 +140,22 @@ impl Recycler {
     }
 
     /// An array with any contents.
-    #[inline]
+    #[inline(always)]
     pub fn next<'py>(&mut self, py: Python<'py>) -> PyResult<Output<'py>> {
-        if let Some(kept) = self
-            .kept
-            .iter()
-            .flatten()
-            .find(|kept| self.is_free(py, kept))
-        {
-            return Ok(Output {
-                array: kept.array.bind(py).clone(),
-                dtype: self.dtype,
-            });
+        for kept in &self.kept {
+            if let Some(kept) = kept
+                && self.is_free(py, kept)
+            {
+                return Ok(Output {
+                    array: kept.array.bind(py).clone(),
+                    dtype: self.dtype,
+                });
+            }
         }
+        self.allocate(py)
+    }
+
+    fn allocate<'py>(&mut self, py: Python<'py>) -> PyResult<Output<'py>> {
         let output = Output::zeros(py, &self.shape, self.dtype)?;
         let array = &output.array;
         self.kept.swap(0, 1);

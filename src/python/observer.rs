@@ -7,6 +7,8 @@ use pyo3::types::PyDict;
 use super::arrays::{Dtype, Output, Recycler};
 use crate::{Encoding, Presentation, Settings, Size};
 
+pub const INFO_KEYS: [&str; 4] = ["action_mask", "score", "max_tile", "illegal"];
+
 pub fn own_dtype(encoding: Encoding) -> Dtype {
     match encoding {
         Encoding::Exponents | Encoding::OneHot => Dtype::Uint8,
@@ -120,7 +122,7 @@ impl Observer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn frame<'py>(&mut self, py: Python<'py>) -> PyResult<Frame<'_, 'py>> {
         Ok(Frame {
             observations: self.observations.next(py)?,
@@ -136,7 +138,7 @@ impl Observer {
 }
 
 impl<'py> Frame<'_, 'py> {
-    #[inline]
+    #[inline(always)]
     pub fn targets(&mut self) -> Targets<'_> {
         let (exponents, encoded) = match &mut self.staging {
             Some(staging) => (&mut **staging, Some(Numbers::of(&mut self.observations))),
@@ -150,7 +152,7 @@ impl<'py> Frame<'_, 'py> {
     }
 
     /// The observation, and the int8 mask for `info`.
-    #[inline]
+    #[inline(always)]
     pub fn finish(mut self) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
         let mut observation = self.observations.into_any();
         if let Some(mut bool_masks) = self.bool_masks {

@@ -8,7 +8,9 @@ use super::arguments::{
     choice, flag, integer, number, optional_integer, sequence, shown, wrong_value,
 };
 use super::observer::own_dtype;
-use crate::{Encoding, IllegalMove, Presentation, Reward, Rules, Settings, Size};
+use crate::{Encoding, IllegalMove, Presentation, RenderMode, Reward, Rules, Settings, Size};
+
+pub const RENDER_MODES: [(&str, RenderMode); 1] = [("ansi", RenderMode::Ansi)];
 
 /// From a dict of all the arguments that `Game2048` and `VecGame2048` share.
 pub fn settings(arguments: &Bound<'_, PyAny>) -> PyResult<Settings> {
@@ -21,7 +23,7 @@ pub fn settings(arguments: &Bound<'_, PyAny>) -> PyResult<Settings> {
     let obs = encoding(&get("obs")?)?;
     let render_mode = Some(get("render_mode")?).filter(|mode| !mode.is_none());
     let render_mode =
-        render_mode.map(|mode| choice("render_mode", &mode, &[("ansi", "ansi")], " or None"));
+        render_mode.map(|mode| choice("render_mode", &mode, &RENDER_MODES, " or None"));
     Ok(Settings {
         size: size(&get("size")?)?,
         rules: rules(&get("rules")?)?,
@@ -47,7 +49,7 @@ pub fn settings(arguments: &Bound<'_, PyAny>) -> PyResult<Settings> {
             flatten: flag("flatten", &get("flatten")?)?,
             float32: is_float32(&get("dtype")?, obs)?,
             mask_in_obs: flag("mask_in_obs", &get("mask_in_obs")?)?,
-            render_mode: render_mode.transpose()?.map(String::from),
+            render_mode: render_mode.transpose()?,
         },
     })
 }

@@ -4,14 +4,15 @@ use std::slice;
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{IntoPyDict, PyDict, PyString, PyTuple};
 
 use super::arguments::{self, integer};
 use super::arrays::{Dtype, Output};
 use super::guarded::Guarded;
-use super::observer::{self, Frame, Observer, Space, Targets, with_numbers};
+use super::observer::{self, Frame, INFO_KEYS, Observer, Space, Targets, with_numbers};
 use super::positions::{self, Boards};
-use super::settings::settings;
+use super::settings::{RENDER_MODES, settings};
 use crate::{Action, Backend, Game2048, Reset, View};
 
 pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";
@@ -58,12 +59,23 @@ fn observe<'py>(
         with_numbers!(encoded, out => settings.presentation.obs.encode(backend, settings.size, exponents, out));
     }
     let (observation, mask) = frame.finish()?;
-    let info = PyDict::new(py);
+    let info = blank_info(py)?.copy()?;
     info.set_item(intern!(py, "action_mask"), mask)?;
     info.set_item(intern!(py, "score"), score)?;
     info.set_item(intern!(py, "max_tile"), max_tile)?;
-    info.set_item(intern!(py, "illegal"), illegal)?;
+    if illegal {
+        info.set_item(intern!(py, "illegal"), true)?;
+    }
     Ok((observation, info))
+}
+
+/// An info with each of its keys set to `False`. Copying one is faster than growing a dict.
+fn blank_info(py: Python<'_>) -> PyResult<&Bound<'_, PyDict>> {
+    static BLANK: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    let entries = || INFO_KEYS.map(|key| (PyString::intern(py, key), false));
+    Ok(BLANK
+        .get_or_try_init(py, || entries().into_py_dict(py).map(Bound::unbind))?
+        .bind(py))
 }
 
 impl Game {
@@ -137,8 +149,12 @@ impl Game {
         self.read(|game| observer::space(py, game.settings()))
     }
 
-    fn _render_mode(&self) -> PyResult<Option<String>> {
-        self.read(|game| game.settings().presentation.render_mode.clone())
+    fn _render_mode(&self) -> PyResult<Option<&'static str>> {
+        let mode = self.read(|game| game.settings().presentation.render_mode)?;
+        Ok(RENDER_MODES
+            .iter()
+            .find(|(_, each)| Some(*each) == mode)
+            .map(|(name, _)| *name))
     }
 
     fn _grid(&self) -> PyResult<String> {

@@ -78,6 +78,16 @@ impl<I: InstructionSet> Lanes<WIDTH> for u8x32<I> {
 
     #[inline(always)]
     fn look_up(self, table: &[u8; 16]) -> Self {
+        // SSE2 has no byte shuffle. The tables are constant and mostly 0, so this is short.
+        #[cfg(target_arch = "x86_64")]
+        if self.simd.level().as_sse4_2().is_none() {
+            macro_rules! entries {
+                ($($index:literal)*) => {
+                    $((self.equals(Self::splat(self.simd, $index)) & table[$index]))|*
+                };
+            }
+            return entries!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        }
         Self::block_splat(u8x16::load_array_ref(self.simd, table)).swizzle_dyn_within_blocks(self)
     }
 

@@ -18,36 +18,76 @@ pub fn slide<S: Simd<L>, const L: usize>(
     let down = actions.equals(simd.splat(Action::Down as u8));
     let vertical = down | actions.equals(simd.splat(Action::Up as u8));
     let reversed = down | actions.equals(simd.splat(Action::Right as u8));
-    let rows = Lines {
-        count: size.rows(),
-        length: size.columns(),
-        apart: size.columns(),
-        stride: 1,
-    };
-    if size.is_square() {
+    let (rows, columns) = (Lines::rows(size), Lines::columns(size));
+    if L == 1 {
+        // A single game need not be turned: it can be read in its move's direction.
+        let lines = if vertical.bits() == 0 { rows } else { columns };
+        let lines = if reversed.bits() == 0 {
+            lines
+        } else {
+            lines.backwards()
+        };
+        slide_lines(simd, planes, lines, moving, simd.splat(0), tally);
+    } else if size.is_square() {
         transpose(simd, size.rows(), planes, vertical);
         slide_lines(simd, planes, rows, moving, reversed, tally);
         transpose(simd, size.rows(), planes, vertical);
     } else {
         // A rectangle's transpose has another shape, so each axis takes a pass.
-        let columns = Lines {
-            count: rows.length,
-            length: rows.count,
-            apart: 1,
-            stride: rows.apart,
-        };
         slide_lines(simd, planes, rows, moving & !vertical, reversed, tally);
         slide_lines(simd, planes, columns, moving & vertical, reversed, tally);
     }
 }
 
-/// Rows or columns: cell `i` of line `n` is plane `n * apart + i * stride`.
+/// A board's rows or its columns.
 #[derive(Clone, Copy)]
 struct Lines {
     count: usize,
     length: usize,
+    first: usize,
     apart: usize,
-    stride: usize,
+    stride: isize,
+}
+
+impl Lines {
+    #[inline(always)]
+    fn rows(size: Size) -> Self {
+        let (count, length) = (size.rows(), size.columns());
+        Self {
+            count,
+            length,
+            first: 0,
+            apart: length,
+            stride: 1,
+        }
+    }
+
+    #[inline(always)]
+    fn columns(size: Size) -> Self {
+        let (count, length) = (size.columns(), size.rows());
+        Self {
+            count,
+            length,
+            first: 0,
+            apart: 1,
+            stride: count as isize,
+        }
+    }
+
+    #[inline(always)]
+    fn backwards(self) -> Self {
+        Self {
+            first: self.cell(0, self.length - 1),
+            stride: -self.stride,
+            ..self
+        }
+    }
+
+    /// The plane of cell `i` of line `n`.
+    #[inline(always)]
+    fn cell(self, n: usize, i: usize) -> usize {
+        (self.first + n * self.apart).wrapping_add_signed(i as isize * self.stride)
+    }
 }
 
 #[inline(always)]
@@ -85,7 +125,7 @@ fn slide_lines<S: Simd<L>, const L: usize>(
     for n in 0..lines.count {
         tally.make_room(lines.length / 2);
         for i in 0..lines.length {
-            line[i] = simd.load(&planes[n * lines.apart + i * lines.stride]);
+            line[i] = simd.load(&planes[lines.cell(n, i)]);
         }
         mirror(line, reversed);
         close_gaps(line, empty);
@@ -93,7 +133,7 @@ fn slide_lines<S: Simd<L>, const L: usize>(
         close_gaps(&mut line[1..], empty);
         mirror(line, reversed);
         for i in 0..lines.length {
-            planes[n * lines.apart + i * lines.stride] = line[i].plane();
+            planes[lines.cell(n, i)] = line[i].plane();
         }
     }
 }
@@ -115,8 +155,11 @@ fn close_gaps<V: Lanes<L>, const L: usize>(line: &mut [V], empty: V) {
     let last = line.len() - 1;
     for gap in (0..last).rev() {
         let is_gap = line[gap].equals(empty);
-        for i in gap..last {
-            line[i] = is_gap.select(line[i + 1], line[i]);
+        // Not `gap..last`: a constant bound unrolls early, which keeps the line in registers.
+        for i in 0..last {
+            if i >= gap {
+                line[i] = is_gap.select(line[i + 1], line[i]);
+            }
         }
         line[last] = line[last] & !is_gap;
     }

@@ -93,6 +93,7 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
     fn small_points(&self) -> [i32; L] {
         let (low, high) = (self.low.spill(), self.high.spill());
         let mut points = [0; L];
+        // In one loop, the compiler would interleave the digits byte by byte.
         for lane in 0..L {
             points[lane] = i32::from(high[lane]) << 7;
         }

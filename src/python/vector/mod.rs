@@ -219,10 +219,6 @@ impl Batch {
             .with(|state| Ok(observer::space(py, state.envs.settings())))
     }
 
-    fn _state_bytes(&self) -> PyResult<u64> {
-        self.0.with(|state| Ok(state.envs.state_bytes()))
-    }
-
     /// Copies of the games, as objects like `template`.
     fn _games<'py>(&self, template: &Bound<'py, Game>) -> PyResult<Vec<Bound<'py, Game>>> {
         self.0.with(|State { envs, .. }| {

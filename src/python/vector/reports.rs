@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use crate::python::arrays::{Dtype, Output, Recycler};
-use crate::python::observer::{Frame, Numbers, Observer, Targets, with_numbers};
+use crate::python::observer::{Frame, INFO_KEYS, Numbers, Observer, Targets, with_numbers};
 use crate::{Settings, VecGame2048, View};
 
 pub struct Reporter {
@@ -111,7 +111,7 @@ impl Sheet<'_> {
 pub fn blank_info<'py>(mask: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyDict>> {
     let py = mask.py();
     let info = PyDict::new(py);
-    for key in ["action_mask", "score", "max_tile", "illegal"] {
+    for key in INFO_KEYS {
         info.set_item(PyString::intern(py, key), py.None())?;
     }
     set_masks(&info, mask)?;

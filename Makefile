@@ -1,0 +1,58 @@
+# Needs Python 3.10 or later and Rust 1.89 or later. Each target sets up what else it needs.
+PYTHON ?= python3
+VENV ?= .venv
+BENCH_VENV ?= .venv-bench
+
+BIN := $(VENV)/bin
+SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
+
+.PHONY: demo install test lint format bench clean
+
+demo: install
+	$(BIN)/game2048 demo
+
+install: $(VENV)/.installed
+
+test: install $(VENV)/.tools
+	cargo test --locked
+	$(BIN)/pytest -q
+
+lint: install $(VENV)/.tools
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-targets --features python -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest game2048._core
+
+format: $(VENV)/.tools
+	cargo fmt
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+bench: $(BENCH_VENV)/.peers
+	$(BENCH_VENV)/bin/pip install --quiet .
+	$(BENCH_VENV)/bin/python benches/compare.py
+
+clean:
+	rm -rf $(VENV) $(BENCH_VENV) target python/game2048/*.so
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet 'maturin>=1.9.4,<2'
+	touch $@
+
+$(VENV)/.installed: $(VENV)/.created $(SOURCES)
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked
+	touch $@
+
+$(VENV)/.tools: $(VENV)/.created requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+$(BENCH_VENV)/.peers: benches/requirements.txt
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet -r benches/requirements.txt
+	touch $@

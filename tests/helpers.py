@@ -1,0 +1,69 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from game2048 import Game2048
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+
+DEAD = [[2, 4, 2, 4], [4, 2, 4, 2], [2, 4, 2, 4], [4, 2, 4, 2]]
+ONE_MOVE_LEFT = [[8, 16, 8, 16], [16, 8, 16, 8], [8, 16, 8, 16], [32, 64, 128, 0]]
+
+
+def board_of(*rows, size=4):
+    """The rows at the top left of an empty board."""
+    board = np.zeros((size, size), np.int64)
+    for index, row in enumerate(rows):
+        board[index, : len(row)] = row
+    return board
+
+
+def started(board, seed=0, **arguments):
+    env = Game2048(np.shape(board), **arguments)
+    env.reset(seed=seed, options={"board": board})
+    return env
+
+
+def values_of(exponents):
+    return np.where(exponents > 0, 1 << exponents.astype(np.int64), 0)
+
+
+def exponents_of(values):
+    return np.log2(np.maximum(values, 1)).astype(np.uint8)
+
+
+def play(env, steps, seed=0):
+    """Everything that a single env returns in so many random steps, with resets."""
+    results = []
+    for action in np.random.default_rng(seed).integers(4, size=steps):
+        results.append(env.reset() if env.done else env.step(action))
+    return results
+
+
+def play_batch(envs, steps, seed=0):
+    actions = np.random.default_rng(seed).integers(4, size=(steps, envs.num_envs))
+    return [envs.step(row) for row in actions]
+
+
+def assert_chi_square_fits(counts, expected):
+    """Fails about once in a million for a right distribution (Wilson and Hilferty's bound)."""
+    counts, expected = np.ravel(counts), np.ravel(np.broadcast_to(expected, np.shape(counts)))
+    freedom = counts.size - 1
+    bound = freedom * (1 - 2 / (9 * freedom) + 4.75 * np.sqrt(2 / (9 * freedom))) ** 3
+    assert ((counts - expected) ** 2 / expected).sum() < bound
+
+
+def run_python(*arguments, **variables):
+    return subprocess.run(
+        [sys.executable, *arguments],
+        env=os.environ | variables,
+        cwd=ROOT / "tests",
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
