@@ -20,7 +20,7 @@ from ._types import Encoding, IllegalPolicy, Info, Reward, Seed, Size
 Self = TypeVar("Self", bound="Game2048")
 
 
-class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):
+class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[override]
     """A game of 2048 as a Gymnasium environment. A new one is started, and unseeded.
 
     Args:

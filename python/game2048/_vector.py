@@ -21,7 +21,7 @@ from ._types import Encoding, IllegalPolicy, Info, Reward, Seed, Size
 Self = TypeVar("Self", bound="VecGame2048")
 
 
-class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):
+class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignore[override]
     """Many games of 2048, stepped natively, as a Gymnasium vector environment.
 
     Given the same seeds, it plays as `SyncVectorEnv` does over single `Game2048`s. The
