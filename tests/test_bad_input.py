@@ -2,10 +2,11 @@
 
 import contextlib
 import pickle
+import sys
 
 import numpy as np
 import pytest
-from helpers import DEAD, board_of, play, play_batch
+from helpers import DEAD, board_of, play, play_batch, run_python
 
 import game2048
 from game2048 import Game2048, Rules, VecGame2048
@@ -94,11 +95,12 @@ def test_arguments(name, error, values):
         (lambda: game2048.afterstates(np.zeros((2, 17), int)), ValueError, "2 to 16"),
         (lambda: game2048.legal_moves(BOARD / 1), TypeError, "float64"),
         (lambda: game2048.legal_moves(BOARD, rules="fancy"), ValueError, "fancy"),
+        (lambda: game2048.afterstates({"observations": BOARD}), TypeError, r"\(dict\)"),
         (lambda: game2048.spawn(BOARD, None), TypeError, "seed"),
         (lambda: game2048.encode(BOARD, "values", dtype="uint8"), ValueError, "dtype"),
         (lambda: game2048.decode(BOARD + 0.5, "exponents"), ValueError, "got 2.5"),
         (lambda: game2048.decode(BOARD + 1, "values"), ValueError, "got 3"),
-        (lambda: game2048.decode(np.full(16, 2**60 + 1), "values"), ValueError, "powers of two"),
+        (lambda: game2048.decode(np.full(16, 2**60 + 1), "values"), ValueError, f"got {2**60 + 1}"),
         (lambda: game2048.decode(np.zeros(288), "onehot"), ValueError, "one 1"),
         (lambda: game2048.decode(np.zeros(25), "values"), ValueError, "for size 4x4"),
     ],
@@ -179,6 +181,23 @@ def test_start_positions(env, envs, options, error, cause):
             each.reset(seed=1, options=options)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_copies_that_memory_would_not_hold():
+    code = """
+import copy, os, pickle, resource, game2048
+envs = game2048.VecGame2048(2**21, threads=1)
+used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**26, resource.RLIM_INFINITY))
+for work in (pickle.dumps, copy.copy, lambda envs: envs.get_attr("score")):
+    try:
+        work(envs)
+    except ValueError as error:
+        print(error)
+"""
+    result = run_python("-c", code)
+    assert (result.returncode, result.stdout.count("GiB of memory")) == (0, 3)
+
+
 def test_starts_that_the_settings_forbid():
     env = Game2048(8, stop_at_target=True)
     with refused(env, ValueError, "target"):
@@ -196,6 +215,7 @@ def test_starts_that_the_settings_forbid():
         ({"options": {"board": [BOARD] * 3}}, ValueError, r"\(40, 4, 4\)"),
         ({"options": {"reset_mask": np.ones(40, int)}}, TypeError, "reset_mask"),
         ({"options": {"reset_mask": [True]}}, ValueError, "reset_mask"),
+        ({"options": {"mask": [True] * 40}}, ValueError, "did you mean 'reset_mask'"),
         ({"options": {"resetmask": [True] * 40}}, ValueError, "did you mean"),
     ],
 )

@@ -112,6 +112,19 @@ def test_json_as_editors_save_it(encoding):
     assert_same_game(Game2048.from_json("\ufeff" + text), sample_game())
 
 
+def test_json_survives_tools_that_read_numbers_as_doubles():
+    saved = json.loads(sample_game().to_json(), parse_int=lambda digits: int(float(digits)))
+    assert_same_game(Game2048.from_json(json.dumps(saved)), sample_game())
+
+
+@pytest.mark.parametrize("field", ["max_illegal", "max_episode_steps", "target"])
+def test_a_missing_setting_is_refused(field):
+    saved = json.loads(sample_game().to_json())
+    del saved["settings"][field]
+    with pytest.raises(ValueError, match=f"missing field `{field}`"):
+        Game2048.from_json(json.dumps(saved))
+
+
 def test_version_1_samples():
     assert_same_game(Game2048.from_json((DATA / "game-v1.json").read_text()), sample_game())
     assert_same_game(pickle.loads((DATA / "game-v1.pickle").read_bytes()), sample_game())
@@ -146,7 +159,8 @@ def edited(text, path, value):
         ("board", [[2, 0], [0, 0]], "3x4, got 2x2"),
         ("board", DEAD[:3], "no legal move"),
         ("progress.score", -1, "score"),
-        ("progress.seed", 2**64, "progress.seed"),
+        ("progress.seed", str(2**64), "progress.seed"),
+        ("progress.seed", 1e19, "progress.seed"),
         ("progress.steps_left", 0, "steps_left"),
         ("progress.illegal_run", 3, "illegal_run"),
         ("settings.size", [1, 99], "size"),

@@ -79,7 +79,7 @@ def test_golden_games_on_the_portable_back_end():
 
 
 def test_an_unknown_back_end_is_refused():
-    result = run_python("-c", "import game2048; game2048.VecGame2048(1)", GAME2048_SIMD="mmx")
+    result = run_python("-c", "import game2048", GAME2048_SIMD="mmx")
     assert "ValueError: GAME2048_SIMD must be" in result.stderr
 
 

@@ -131,6 +131,21 @@ def test_seed_lists():
     assert_equal(obs[2], single.reset(seed=8)[0])
 
 
+def test_np_random():
+    envs = VecGame2048(1)
+    envs.reset(seed=5)
+    envs.reset(seed=6, options={"reset_mask": [False]})
+    assert envs.np_random_seed == 5
+    assert envs.np_random.random() == np.random.default_rng(5).random()
+
+
+def test_an_observation_wrapper():
+    envs = gymnasium.wrappers.vector.FlattenObservation(VecGame2048(8))
+    flat = VecGame2048(8, flatten=True)
+    assert_equal(envs.reset(seed=0), flat.reset(seed=0))
+    assert_equal(play_batch(envs, 200), play_batch(flat, 200))
+
+
 def test_finished_games():
     envs = VecGame2048(2, illegal="raise")
     envs.reset(options={"board": ONE_MOVE_LEFT})
@@ -189,25 +204,26 @@ def test_call_and_get_attr():
 
 @pytest.mark.parametrize("arguments", [{}, {"obs": "onehot", "autoreset_mode": "same_step"}])
 def test_same_games_at_every_thread_count_and_batch_size(arguments):
-    actions = np.random.default_rng(0).integers(4, size=(60, 30_001))
+    actions = np.random.default_rng(0).integers(4, size=(30, 30_001))
 
     def run(count, threads):
-        envs = VecGame2048(count, 3, threads=threads, **arguments)
+        envs = VecGame2048(count, max_illegal=2, threads=threads, **arguments)
         envs.reset(seed=0)
-        return [envs.step(row[:count]) for row in actions][-1]
+        return (envs.step(row[:count]) for row in actions)
 
-    expected = run(30_001, 1)
     for count, threads in [(30_001, 2), (30_001, 7), (30_001, None), (100, 3), (1, 2)]:
-        assert_equal(run(count, threads), tuple(rows(each, slice(count)) for each in expected))
+        for step, expected in zip(run(count, threads), run(30_001, 1), strict=True):
+            assert_equal(step, tuple(rows(each, slice(count)) for each in expected))
 
 
-def test_copy_false_reuses_the_arrays():
+def test_copy_false_reuses_the_observations_alone():
     envs, copying = VecGame2048(40, copy=False), VecGame2048(40)
     first, _ = envs.reset(seed=0)
     copying.reset(seed=0)
     last = play_batch(envs, 5)[-1]
     assert last[0] is first
     assert_equal(last, play_batch(copying, 5)[-1])
+    assert_equal(*([step[1:] for step in play_batch(each, 5)] for each in (envs, copying)))
 
 
 def reshape(array):

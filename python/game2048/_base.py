@@ -1,9 +1,8 @@
 """What the single and the batched environment share on the Python side."""
 
-import copy
 import copyreg
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -11,8 +10,6 @@ from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
 PICKLE_VERSION = 1
-
-Self = TypeVar("Self", bound="NativeEnv")
 
 
 class NativeEnv:
@@ -52,11 +49,6 @@ class NativeEnv:
             return box
         mask = spaces.Box(0, 1, (4,), np.bool_)  # type: ignore[arg-type]
         return spaces.Dict({"action_mask": mask, "observations": box})
-
-    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
-        twin = memo[id(self)] = copy.copy(self)
-        vars(twin).update(copy.deepcopy(vars(self), memo))
-        return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
         return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]

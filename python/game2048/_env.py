@@ -117,9 +117,10 @@ class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
         if not isinstance(text, str):
             raise TypeError(f"text must be JSON as str or bytes, got {type(text).__name__}")
         env = cls()
-        space = env._space()
+        cached = vars(env).get("observation_space")
+        space_is_ours = cached is not None and cached == env._game_space()
         env._load(text)
         env.render_mode = env._render_mode()
-        if env._space() != space:
-            vars(env).pop("observation_space", None)
+        if space_is_ours:
+            del env.observation_space
         return env

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 POSITION_OPTIONS = ("board", "exponents", "score")
+# Near in meaning, though not in spelling.
+SYNONYMS = {"start_board": "board", "start_boards": "board", "mask": "reset_mask"}
 
 
 def known_options(options: Mapping[str, Any] | None, known: tuple[str, ...]) -> dict[str, Any]:
@@ -17,7 +19,8 @@ def known_options(options: Mapping[str, Any] | None, known: tuple[str, ...]) -> 
         if key == "streak":
             raise ValueError("the option 'streak' does not apply: these rules keep no streak")
         if isinstance(key, str) and key not in known:
-            for meant in difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.8):
+            spelling = SYNONYMS.get(key, key.lower())
+            for meant in difflib.get_close_matches(spelling, known, n=1, cutoff=0.8):
                 raise ValueError(f"unknown option {key!r}: did you mean {meant!r}?")
 
     ours = {key: options[key] for key in known if options.get(key) is not None}

@@ -32,7 +32,7 @@ class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ig
         autoreset_mode: When a finished game restarts: `"next_step"`, `"same_step"`,
             `"disabled"`, or Gymnasium's `AutoresetMode`.
         threads: How many threads step the games. `None` uses them only where they pay.
-        copy: `False` lets each `step` and `reset` overwrite the arrays of the one before.
+        copy: `False` lets each `step` and `reset` overwrite the last observations.
     """
 
     metadata: dict[str, Any] = Game2048.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -105,7 +105,7 @@ class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ig
         ours = known_options(options, (*POSITION_OPTIONS, "reset_mask"))
         observations, info, first_seed = self._reset(seed, **ours)
         if first_seed is not None:
-            self._seed_np_random(first_seed)
+            self._seed_np_random(first_seed if np.iterable(seed) else int(seed))  # type: ignore[arg-type]
         return observations, info
 
     def render(self) -> tuple[Any, ...]:

@@ -38,9 +38,26 @@ pub struct Progress {
     pub done: bool,
     pub illegal: bool,
     pub from_start_board: bool,
+    #[serde(with = "as_text")]
     pub seed: u64,
     pub episode: u64,
     pub stream: Stream,
+}
+
+/// A number as a string: JSON tools that read doubles would silently round a seed.
+mod as_text {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(number: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(number)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(Error::custom)
+    }
 }
 
 #[inline(always)]

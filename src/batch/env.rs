@@ -47,10 +47,15 @@ impl<G: Game> Env<G> {
         board: &G::Board,
         progress: Progress,
     ) -> Result<Self> {
+        referee.check_saved(board, &progress)?;
+        Ok(Self::placed(referee, board, progress))
+    }
+
+    pub(super) fn placed(referee: Arc<Referee<G>>, board: &G::Board, progress: Progress) -> Self {
         let mut env = Self::blank(referee);
-        env.referee.restore(&mut env.block, 0, board, progress)?;
+        env.referee.place(&mut env.block, 0, board, progress);
         env.referee.game.survey(Scalar, &mut env.block.boards);
-        Ok(env)
+        env
     }
 
     /// Starts an episode.
@@ -98,7 +103,7 @@ impl<G: Game> Env<G> {
     }
 
     /// Sets or clears the positions that later episodes may start from.
-    pub fn set_curriculum(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
+    pub fn set_start_boards(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
         self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
         Ok(())
     }
@@ -145,7 +150,7 @@ impl<G: Game> Env<G> {
     }
 
     /// Whether the episode began from a position of the curriculum.
-    pub fn began_from_curriculum(&self) -> bool {
+    pub fn is_from_start_board(&self) -> bool {
         bit(self.block.from_start_board, 0)
     }
 }

@@ -15,6 +15,8 @@ use std::fmt::Display;
 pub use block::{Block, Progress};
 pub use env::{Env, Step};
 pub use limits::{IllegalMove, Limits};
+#[cfg(feature = "python")]
+pub use referee::MAX_START_SCORE;
 pub use referee::{Curriculum, Referee, Reset};
 pub use vec_env::{Autoreset, Outputs, VecEnv, VecSettings};
 #[cfg(feature = "python")]

@@ -8,12 +8,13 @@ use crate::rng::{Chance, Purpose, Stream, choose};
 use crate::simd::{Lanes, Simd};
 
 /// The largest score to start from. Doubles, and so JSON readers, hold it exactly.
-const MAX_START_SCORE: i64 = 1 << 53;
+pub const MAX_START_SCORE: i64 = 1 << 53;
 /// The largest score to load: beyond what play reaches, and far from overflow.
 const MAX_SAVED_SCORE: i64 = 1 << 62;
 
 /// How to start an episode. The default is the last seed's next episode.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Reset<'a, Board> {
     /// Starts the first episode of this seed.
     pub seed: Option<u64>,
@@ -33,7 +34,15 @@ impl<Board> Default for Reset<'_, Board> {
     }
 }
 
-impl<Board> Reset<'_, Board> {
+impl<'a, Board> Reset<'a, Board> {
+    /// The same, from a position if one is given.
+    pub fn on(self, board: impl Into<Option<&'a Board>>) -> Self {
+        Self {
+            board: board.into(),
+            ..self
+        }
+    }
+
     /// The first episode of `seed`.
     pub fn seeded(seed: u64) -> Self {
         Self {
@@ -154,15 +163,8 @@ impl<G: Game> Referee<G> {
         block.set_progress(lane, progress);
     }
 
-    /// Puts a saved game into `lane`, if it is one that play could have left.
-    /// The block then needs a survey.
-    pub fn restore<const L: usize>(
-        &self,
-        block: &mut Block<G, L>,
-        lane: usize,
-        board: &G::Board,
-        progress: Progress,
-    ) -> Result<()> {
+    /// Refuses a saved game that play could not have left.
+    pub fn check_saved(&self, board: &G::Board, progress: &Progress) -> Result<()> {
         if !(0..=MAX_SAVED_SCORE).contains(&progress.score) {
             return Err(Error::must_be("score", "from 0 to 2**62", progress.score));
         }
@@ -182,9 +184,19 @@ impl<G: Game> Referee<G> {
                 return Err(Error::must_be("steps_left", allowed, progress.steps_left));
             }
         }
+        Ok(())
+    }
+
+    /// Puts a game into `lane`. The block then needs a survey.
+    pub fn place<const L: usize>(
+        &self,
+        block: &mut Block<G, L>,
+        lane: usize,
+        board: &G::Board,
+        progress: Progress,
+    ) {
         self.game.place(&mut block.boards, lane, board);
         block.set_progress(lane, progress);
-        Ok(())
     }
 
     /// The lanes whose action must fail the step.

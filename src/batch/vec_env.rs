@@ -136,10 +136,10 @@ impl<G: Game> VecEnv<G> {
         let mut envs = Self::blank(referee, saved.len(), vec_settings)?;
         for (game, (board, progress, sampler)) in saved.iter().enumerate() {
             let (index, lane) = (game / WIDTH, game % WIDTH);
-            let restored = envs
-                .referee
-                .restore(&mut envs.blocks[index], lane, board, *progress);
-            restored.map_err(|error| error.within(format!("game {game}")))?;
+            let checked = envs.referee.check_saved(board, progress);
+            checked.map_err(|error| error.within(format!("game {game}")))?;
+            envs.referee
+                .place(&mut envs.blocks[index], lane, board, *progress);
             envs.samplers[index].set(lane, *sampler);
         }
         envs.survey(0..envs.blocks.len());
@@ -172,7 +172,7 @@ impl<G: Game> VecEnv<G> {
     /// If the batch has no such game.
     pub fn game(&self, game: usize) -> Env<G> {
         let (board, progress, _) = self.saved(game);
-        Env::restored(Arc::clone(&self.referee), &board, progress).expect("play leaves valid games")
+        Env::placed(Arc::clone(&self.referee), &board, progress)
     }
 
     /// Takes back all the games that [`Self::game`] gave out.
@@ -190,7 +190,7 @@ impl<G: Game> VecEnv<G> {
         for (game, env) in envs.iter().enumerate() {
             let block = &mut self.blocks[game / WIDTH];
             self.referee
-                .restore(block, game % WIDTH, &env.board(), env.block.progress(0))?;
+                .place(block, game % WIDTH, &env.board(), env.block.progress(0));
         }
         self.survey(0..self.blocks.len());
         Ok(())
@@ -205,12 +205,12 @@ impl<G: Game> VecEnv<G> {
     }
 
     /// For each game, whether its episode began from a position of the curriculum.
-    pub fn began_from_curriculum(&self) -> impl Iterator<Item = bool> {
+    pub fn is_from_start_board(&self) -> impl Iterator<Item = bool> {
         (0..self.games).map(|game| bit(self.blocks[game / WIDTH].from_start_board, game % WIDTH))
     }
 
     /// Sets or clears the positions that later episodes may start from.
-    pub fn set_curriculum(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
+    pub fn set_start_boards(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
         self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
         Ok(())
     }

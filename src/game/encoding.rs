@@ -1,5 +1,7 @@
 //! Observations: boards as the numbers that a learner is given.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 
 use super::Size;
@@ -131,7 +133,7 @@ impl Encoding {
     ///
     /// # Panics
     /// If `exponents` is not sized for the observations.
-    pub fn decode<T: Copy>(
+    pub fn decode<T: Copy + Display>(
         self,
         size: Size,
         observations: &[T],
@@ -148,8 +150,8 @@ impl Encoding {
             return (observations.chunks_exact(self.length(size)).zip(boards))
                 .try_for_each(|(planes, board)| read_one_hot(planes, &to_f64, board));
         }
-        for (exponent, &number) in exponents.iter_mut().zip(observations) {
-            let number = to_f64(number);
+        for (exponent, &given) in exponents.iter_mut().zip(observations) {
+            let number = to_f64(given);
             let whole = Some(number as i64).filter(|&whole| whole as f64 == number);
             *exponent = match self {
                 Self::Values => whole
@@ -160,7 +162,7 @@ impl Encoding {
                     .map(|whole| whole as u8)
                     .ok_or("whole numbers from 0 to 62"),
             }
-            .map_err(|allowed| Error::must_be("observation", allowed, number))?;
+            .map_err(|allowed| Error::must_be("observation", allowed, given))?;
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use crate::error::{Error, Result, check_probability};
 /// A rule set. The default is [`Rules::CLASSIC`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Rules {
     /// The tiles on a new board: at least one, and fewer than it has cells.
     pub start_tiles: usize,

@@ -104,6 +104,14 @@ impl Game2048 {
     }
 
     fn read(text: &str) -> Result<Self> {
+        if !text.contains('{') {
+            let start: String = text.chars().take(40).collect();
+            return Err(Error::must_be(
+                "it",
+                "the text of a JSON object",
+                format!("{start:?}"),
+            ));
+        }
         let header: Header = parse(text)?;
         if header.format.is_none() && header.grid.is_some() {
             return parse::<super::original::Save>(text)?.into_game();

@@ -22,9 +22,10 @@ pub enum Reward {
     Table(Vec<f64>),
 }
 
-/// The arguments of an environment.
+/// The arguments of an environment. Start from the default, and set its fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Settings {
     /// The board's dimensions.
     pub size: Size,
@@ -37,12 +38,15 @@ pub struct Settings {
     /// What an illegal move pays.
     pub illegal_reward: f64,
     /// Truncates on this many illegal moves in a row, so that a stuck policy ends.
+    // Spelled out, so that a save without the field is refused and not read as `None`.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub max_illegal: Option<u32>,
     /// The tile that wins.
     pub target: i64,
     /// Terminates on reaching the target.
     pub stop_at_target: bool,
     /// Truncates after this many steps, illegal ones included.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub max_episode_steps: Option<u64>,
     /// How a front end shows the game. The engine only keeps it, in saves too.
     pub presentation: Presentation,
@@ -51,6 +55,7 @@ pub struct Settings {
 /// The form of a front end's observations and pictures.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Presentation {
     /// The observation's encoding.
     pub obs: Encoding,

@@ -130,13 +130,17 @@ struct Kept {
 }
 
 impl Recycler {
-    pub fn new(shape: Vec<usize>, dtype: Dtype, overwrite: bool) -> Self {
+    pub fn new(shape: Vec<usize>, dtype: Dtype) -> Self {
         Self {
             shape,
             dtype,
-            overwrite,
+            overwrite: false,
             kept: [None, None],
         }
+    }
+
+    pub fn overwriting(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
     }
 
     /// An array with any contents.

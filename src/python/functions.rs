@@ -14,7 +14,7 @@ use super::single::ACTIONS;
 use super::{detach_if_long, memory, settings};
 use crate::batch::MAX_GAMES;
 use crate::game::board::MAX_INPUT_EXPONENT;
-use crate::{Action, Backend, Positions, Presentation, Rules, Size, Symmetry};
+use crate::{Action, Backend, Encoding, Positions, Presentation, Rules, Size, Symmetry};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -79,10 +79,11 @@ pub fn slide<'py>(
     if given.shape().is_empty() {
         actions = vec![actions[0]; stack.leading.iter().product()];
     } else if given.shape() != stack.leading {
-        return Err(given.wrong_shape(format!(
-            "() or, as the positions', {}",
-            shown_shape(&stack.leading)
-        )));
+        let shape = shown_shape(&stack.leading);
+        return Err(given.wrong_shape(match stack.leading[..] {
+            [] => "() for one position (afterstates makes all four moves)".into(),
+            _ => format!("() for one action, or {shape} for one a position"),
+        }));
     }
     let (mut after, mut points) = (stack.boards(&[])?, stack.output(&[], Dtype::Int64)?);
     let out = (after.items(), points.items());
@@ -237,8 +238,8 @@ pub fn decode<'py>(
     let out = exponents.items();
 
     // An integer that a double cannot hold is no tile, and must not be rounded to one.
-    let exact = |number: i64| {
-        if number as f64 as i128 == i128::from(number) {
+    let exact = |number: i128| {
+        if number as f64 as i128 == number {
             number as f64
         } else {
             f64::NAN
@@ -247,12 +248,18 @@ pub fn decode<'py>(
     let mut decode = |input: &Input| {
         (input.read(|items: &[u8]| encoding.decode(size, items, f64::from, out)))
             .or_else(|| input.read(|items: &[f32]| encoding.decode(size, items, f64::from, out)))
-            .or_else(|| input.read(|items: &[i64]| encoding.decode(size, items, exact, out)))
             .or_else(|| input.read(|items: &[f64]| encoding.decode(size, items, f64::from, out)))
+            .or_else(|| {
+                input.read(|items: &[i64]| encoding.decode(size, items, |n| exact(n.into()), out))
+            })
+            .or_else(|| {
+                input.read(|items: &[u64]| encoding.decode(size, items, |n| exact(n.into()), out))
+            })
     };
     let dtype = input.array().dtype();
     let wider = match numpy::PyArrayDescrMethods::kind(&dtype) {
-        b'b' | b'i' | b'u' => "i8",
+        b'b' if encoding == Encoding::OneHot => "u1",
+        b'i' | b'u' => "i8",
         b'f' => "f8",
         _ => {
             return Err(PyTypeError::new_err(format!(

@@ -6,7 +6,7 @@ use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::{PyInt, PyList, PyTuple};
 
 use super::arguments::{integer, shown_shape, wrong_type, wrong_value};
 use super::arrays::{Input, numpy_module};
@@ -34,14 +34,18 @@ impl<'py> Integers<'py> {
         }
         let input = Input::new(value)?;
         match input.array().dtype().kind() {
-            b'i' | b'u' | b'O' => Ok(Self { name, input }),
+            b'i' | b'u' => Ok(Self { name, input }),
+            // NumPy wraps whatever it does not know; of that, only a huge int is a number.
+            b'O' if input.array().ndim() > 0 || value.is_instance_of::<PyInt>() => {
+                Ok(Self { name, input })
+            }
             _ if value.is_instance_of::<PyUntypedArray>() || input.array().ndim() > 0 => {
                 let dtype = input.array().dtype();
                 Err(PyTypeError::new_err(format!(
                     "{name} must hold integers, got dtype {dtype}"
                 )))
             }
-            _ => Err(wrong_type(name, "integers", value)),
+            _ => Err(wrong_type(name, "an array of integers", value)),
         }
     }
 

@@ -65,4 +65,10 @@ mod _core {
     #[pymodule_export]
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    /// A bad `GAME2048_SIMD` fails the import, and so never a step that is half done.
+    #[pymodule_init]
+    fn check_backend() -> pyo3::PyResult<()> {
+        Ok(crate::Backend::selected().map(drop)?)
+    }
 }

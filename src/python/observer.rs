@@ -108,16 +108,19 @@ pub struct Targets<'a> {
 }
 
 impl Observer {
+    /// With `overwrite`, each frame reuses the last one's observation.
     pub fn new(leading: &[usize], settings: &Settings, overwrite: bool) -> Self {
         let presentation = &settings.presentation;
         let (shape, dtype) = layout(leading, settings.size, presentation);
-        let masks = |dtype| Recycler::new([leading, &[4]].concat(), dtype, overwrite);
+        let masks = |dtype| Recycler::new([leading, &[4]].concat(), dtype);
         let is_direct = presentation.obs == Encoding::Exponents && !presentation.float32;
         let cells = leading.iter().product::<usize>() * settings.size.cells();
         Self {
-            observations: Recycler::new(shape, dtype, overwrite),
+            observations: Recycler::new(shape, dtype).overwriting(overwrite),
             masks: masks(Dtype::Int8),
-            bool_masks: presentation.mask_in_obs.then(|| masks(Dtype::Bool)),
+            bool_masks: presentation
+                .mask_in_obs
+                .then(|| masks(Dtype::Bool).overwriting(overwrite)),
             staging: (!is_direct).then(|| vec![0; cells]),
         }
     }

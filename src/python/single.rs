@@ -13,6 +13,7 @@ use super::guarded::Guarded;
 use super::observer::{self, Frame, INFO_KEYS, Observer, Space, Targets, with_numbers};
 use super::positions::{self, Boards};
 use super::settings::{RENDER_MODES, settings};
+use crate::batch::MAX_START_SCORE;
 use crate::{Action, Backend, Game2048, Reset, View};
 
 pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";
@@ -180,9 +181,9 @@ impl Game {
                     Some(boards) if !boards.is_single() => return Err(boards.wrong_shape(None)),
                     boards => boards.map(|boards| boards.get(0)).transpose()?,
                 };
-                let score = score
-                    .map_or(Ok(0), |score| integer("score", score, 0..=1 << 53, SCORES))?
-                    as i64;
+                let score = score.map_or(Ok(0), |score| {
+                    integer("score", score, 0..=MAX_START_SCORE as u64, SCORES)
+                })? as i64;
                 let frame = observer(lazy, game).frame(py)?;
                 game.reset(Reset {
                     seed,
@@ -266,7 +267,7 @@ impl Game {
         probability: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
         self.0.with(|State { game, .. }| {
-            Ok(game.set_curriculum(positions::curriculum(
+            Ok(game.set_start_boards(positions::curriculum(
                 boards,
                 probability,
                 game.settings().size,
@@ -317,7 +318,7 @@ impl Game {
 
     /// Whether the episode began from a position given to `set_start_boards`.
     #[getter(from_start_board)]
-    fn began_from_curriculum(&self) -> PyResult<bool> {
-        self.read(Game2048::began_from_curriculum)
+    fn is_from_start_board(&self) -> PyResult<bool> {
+        self.read(Game2048::is_from_start_board)
     }
 }

@@ -2,7 +2,7 @@
 
 use game2048::{
     Action, Autoreset, Backend, Board, Buffers, Game2048, IllegalMove, Outputs, Reset, Reward,
-    Rules, Settings, Size, Step, VecGame2048, VecSettings, game_seeds,
+    Settings, Size, Step, VecGame2048, VecSettings, game_seeds,
 };
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -18,26 +18,21 @@ fn random_settings(rng: &mut StdRng, size: Size) -> Settings {
     // The table's sums are exact, in whatever order they are taken.
     let table = Reward::Table(vec![9.0, 9.0, 0.25, -1.5, 3.0, 7.0]);
     let start_tiles = [2, 2, 1, size.cells() - 1, rng.random_range(1..size.cells())];
-    Settings {
-        size,
-        rules: Rules {
-            start_tiles: start_tiles[rng.random_range(0..5)],
-            four_probability: [0.1, 0.1, 0.0, 0.5, 1.0][rng.random_range(0..5)],
-        },
-        reward: [Reward::Score, Reward::Log2, Reward::Survival, table][rng.random_range(0..4)]
-            .clone(),
-        illegal: if rng.random_bool(0.2) {
-            IllegalMove::Terminate
-        } else {
-            IllegalMove::Noop
-        },
-        illegal_reward: if rng.random_bool(0.5) { -0.5 } else { 0.0 },
-        max_illegal: rng.random_bool(0.5).then(|| rng.random_range(1..4)),
-        max_episode_steps: rng.random_bool(0.3).then(|| rng.random_range(1..20)),
-        target: 1 << rng.random_range(3..7),
-        stop_at_target: rng.random_bool(0.2),
-        ..Settings::default()
+    let mut settings = Settings::default();
+    settings.size = size;
+    settings.rules.start_tiles = start_tiles[rng.random_range(0..5)];
+    settings.rules.four_probability = [0.1, 0.1, 0.0, 0.5, 1.0][rng.random_range(0..5)];
+    settings.reward =
+        [Reward::Score, Reward::Log2, Reward::Survival, table][rng.random_range(0..4)].clone();
+    if rng.random_bool(0.2) {
+        settings.illegal = IllegalMove::Terminate;
     }
+    settings.illegal_reward = if rng.random_bool(0.5) { -0.5 } else { 0.0 };
+    settings.max_illegal = rng.random_bool(0.5).then(|| rng.random_range(1..4));
+    settings.max_episode_steps = rng.random_bool(0.3).then(|| rng.random_range(1..20));
+    settings.target = 1 << rng.random_range(3..7);
+    settings.stop_at_target = rng.random_bool(0.2);
+    settings
 }
 
 /// A start position with large tiles, where the settings allow the one that is drawn.
@@ -69,11 +64,7 @@ fn single_games_play_as_the_naive_one() {
         let mut expected =
             naive::Game::new(&settings, seed, 0, start.as_ref().map(Board::exponents));
         let mut game = Game2048::new(settings).unwrap();
-        game.reset(Reset {
-            board: start.as_ref(),
-            ..Reset::seeded(seed)
-        })
-        .unwrap();
+        game.reset(Reset::seeded(seed).on(start.as_ref())).unwrap();
         for _ in 0..200 {
             let action = Action::ALL[rng.random_range(0..4)];
             assert_eq!(
@@ -132,10 +123,9 @@ fn check_batch(rng: &mut StdRng, count: usize, settings: Settings, vec_settings:
         })
         .collect();
     let mut envs = VecGame2048::new(count, settings, vec_settings).unwrap();
-    let resets = starts.iter().map(|(seed, board)| Reset {
-        board: board.as_ref(),
-        ..Reset::seeded(*seed)
-    });
+    let resets = starts
+        .iter()
+        .map(|(seed, board)| Reset::seeded(*seed).on(board.as_ref()));
     envs.reset(resets.enumerate()).unwrap();
 
     let (mut buffers, mut finals) = (Buffers::new(&envs), Buffers::new(&envs));

@@ -79,20 +79,14 @@ fn every_row_up_to_131072_as_a_row_and_as_a_column() {
 #[test]
 fn every_row_up_to_131072_in_a_single_game() {
     // Five rows, since a 4×4 game refuses the largest sums.
-    let settings = Settings {
-        size: Size::new(5, 4).unwrap(),
-        ..Settings::default()
-    };
+    let mut settings = Settings::default();
+    settings.size = Size::new(5, 4).unwrap();
     let mut game = Game2048::new(settings.clone()).unwrap();
     for row in every_row().skip(1) {
         let start = [&row[..], &[0; 16]].concat();
         let board = Board::from_exponents(settings.size, &start).unwrap();
         for action in [Action::Left, Action::Right] {
-            game.reset(Reset {
-                board: Some(&board),
-                ..Reset::seeded(1)
-            })
-            .unwrap();
+            game.reset(Reset::seeded(1).on(Some(&board))).unwrap();
             let mut expected = naive::Game::new(&settings, 1, 0, Some(&start));
             assert_eq!(game.step(action).unwrap(), expected.step(action));
             assert_eq!(game.board().exponents(), expected.board);

@@ -18,7 +18,7 @@ use super::{detach_if_long, memory, positions};
 use crate::batch::{MAX_GAMES, MAX_THREADS};
 use crate::{Action, Autoreset, Buffers, Outputs, Settings, VecGame2048, VecSettings};
 use reports::{Reporter, blank_info};
-use resets::Resets;
+use resets::{Arguments, Resets};
 
 /// By the values of Gymnasium's enum.
 const AUTORESET_MODES: [(&str, Autoreset); 3] = [
@@ -47,8 +47,8 @@ struct State {
 impl State {
     fn new(py: Python<'_>, envs: VecGame2048, copy: bool) -> PyResult<Self> {
         let games = envs.num_envs();
-        let column = |dtype| Recycler::new(vec![games], dtype, !copy);
-        let reporter = || Reporter::new(games, envs.settings(), !copy);
+        let column = |dtype| Recycler::new(vec![games], dtype);
+        let reporter = |overwrite| Reporter::new(games, envs.settings(), overwrite);
         let mut everyone = Output::zeros(py, &[games], Dtype::Bool)?;
         everyone.items().fill(true);
         let everyone = everyone.into_any();
@@ -59,9 +59,9 @@ impl State {
             rewards: column(Dtype::Float32),
             terminated: column(Dtype::Bool),
             truncated: column(Dtype::Bool),
-            reporter: reporter(),
+            reporter: reporter(!copy),
             finals: (envs.vec_settings.autoreset == Autoreset::SameStep)
-                .then(|| (reporter(), column(Dtype::Bool))),
+                .then(|| (reporter(false), column(Dtype::Bool))),
             blank_info: blank_info(&everyone)?.unbind(),
             envs,
         })
@@ -69,6 +69,13 @@ impl State {
 
     fn cells(&self) -> usize {
         self.envs.num_envs() * self.envs.settings().size.cells()
+    }
+
+    /// Refuses work that would copy each game, into this many bytes and more for each cell.
+    fn check_room(&self, what: &str, per_game: usize, per_cell: usize) -> PyResult<()> {
+        let bytes =
+            self.envs.num_envs() as u64 * per_game as u64 + self.cells() as u64 * per_cell as u64;
+        memory::check_room(format_args!("{what} {} games", self.envs.num_envs()), bytes)
     }
 
     fn step<'py>(&mut self, actions: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
@@ -141,7 +148,7 @@ impl State {
 }
 
 /// Refuses a batch unless its state and two steps' outputs fit in memory.
-fn check_room(games: usize, settings: &Settings, autoreset: Autoreset) -> PyResult<()> {
+fn check_room_for_batch(games: usize, settings: &Settings, autoreset: Autoreset) -> PyResult<()> {
     let presentation = &settings.presentation;
     let item_bytes = match observer::layout(&[], settings.size, presentation).1 {
         Dtype::Int64 => 8,
@@ -189,7 +196,7 @@ impl Batch {
             settings(arguments)?,
             super::arguments::flag("copy", &get("copy")?)?,
         );
-        check_room(games, &settings, vec_settings.autoreset)?;
+        check_room_for_batch(games, &settings, vec_settings.autoreset)?;
         let py = arguments.py();
         let envs = detach_if_long(py, games * settings.size.cells(), || {
             VecGame2048::new(games, settings, vec_settings)
@@ -199,19 +206,23 @@ impl Batch {
 
     fn _load(&self, py: Python<'_>, saved: (String, bool)) -> PyResult<()> {
         let (text, copy) = saved;
+        memory::check_room("loading this batch", 2 * text.len() as u64)?;
         self.0
             .set(State::new(py, VecGame2048::from_json(&text)?, copy)?)
     }
 
     fn _save(&self) -> PyResult<(String, bool)> {
-        self.0.with(|state| Ok((state.envs.to_json(), state.copy)))
+        self.0.with(|state| {
+            state.check_room("saving", 1000, 12)?;
+            Ok((state.envs.to_json(), state.copy))
+        })
     }
 
     fn _copy_into(&self, py: Python<'_>, other: &Self) -> PyResult<()> {
-        other.0.set(
-            self.0
-                .with(|state| State::new(py, state.envs.clone(), state.copy))?,
-        )
+        other.0.set(self.0.with(|state| {
+            state.check_room("copying", 70, 3)?;
+            State::new(py, state.envs.clone(), state.copy)
+        })?)
     }
 
     fn _space<'py>(&self, py: Python<'py>) -> PyResult<Space<'py>> {
@@ -221,8 +232,9 @@ impl Batch {
 
     /// Copies of the games, as objects like `template`.
     fn _games<'py>(&self, template: &Bound<'py, Game>) -> PyResult<Vec<Bound<'py, Game>>> {
-        self.0.with(|State { envs, .. }| {
-            let games = (0..envs.num_envs()).map(|index| envs.game(index));
+        self.0.with(|state| {
+            state.check_room("making an object of each of", 1200, 12)?;
+            let games = (0..state.envs.num_envs()).map(|index| state.envs.game(index));
             games
                 .map(|game| Game::like_seeded(template, game.clone(), game.block.seeds[0]))
                 .collect()
@@ -254,7 +266,13 @@ impl Batch {
             let resets = Resets::new(
                 envs.num_envs(),
                 envs.settings().size,
-                [seed, reset_mask, board, exponents, score],
+                Arguments {
+                    seed,
+                    reset_mask,
+                    board,
+                    exponents,
+                    score,
+                },
             )?;
             let mut report = state.reporter.report(py)?;
             let mut sheet = report.sheet();
@@ -308,7 +326,7 @@ impl Batch {
         probability: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
         self.0.with(|State { envs, .. }| {
-            Ok(envs.set_curriculum(positions::curriculum(
+            Ok(envs.set_start_boards(positions::curriculum(
                 boards,
                 probability,
                 envs.settings().size,
@@ -338,14 +356,9 @@ impl Batch {
 
     /// A bool array `(num_envs,)`: which episodes began from a position of `set_start_boards`.
     #[getter(from_start_board)]
-    fn began_from_curriculum<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn is_from_start_board<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.0.with(|State { envs, .. }| {
-            column(
-                py,
-                Dtype::Bool,
-                envs.num_envs(),
-                envs.began_from_curriculum(),
-            )
+            column(py, Dtype::Bool, envs.num_envs(), envs.is_from_start_board())
         })
     }
 }

@@ -31,7 +31,7 @@ pub struct Sheet<'a> {
 
 impl Reporter {
     pub fn new(games: usize, settings: &Settings, overwrite: bool) -> Self {
-        let column = |dtype| Recycler::new(vec![games], dtype, overwrite);
+        let column = |dtype| Recycler::new(vec![games], dtype);
         Self {
             observer: Observer::new(&[games], settings, overwrite),
             scores: column(Dtype::Int64),

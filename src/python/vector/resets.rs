@@ -4,6 +4,7 @@ use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use crate::batch::MAX_START_SCORE;
 use crate::python::arguments::{self, sequence, shown_shape, wrong_value};
 use crate::python::arrays::Input;
 use crate::python::integers::Integers;
@@ -20,15 +21,25 @@ pub struct Resets {
     scores: Vec<i64>,
 }
 
-type Argument<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+pub struct Arguments<'a, 'py> {
+    pub seed: Option<&'a Bound<'py, PyAny>>,
+    pub reset_mask: Option<&'a Bound<'py, PyAny>>,
+    pub board: Option<&'a Bound<'py, PyAny>>,
+    pub exponents: Option<&'a Bound<'py, PyAny>>,
+    pub score: Option<&'a Bound<'py, PyAny>>,
+}
 
 impl Resets {
-    pub fn new(
-        count: usize,
-        size: Size,
-        [seed, mask, board, exponents, score]: [Argument; 5],
-    ) -> PyResult<Self> {
-        let games = mask.map_or_else(|| Ok((0..count).collect()), |mask| chosen(mask, count))?;
+    pub fn new(count: usize, size: Size, arguments: Arguments) -> PyResult<Self> {
+        let Arguments {
+            seed,
+            reset_mask,
+            board,
+            exponents,
+            score,
+        } = arguments;
+        let games =
+            reset_mask.map_or_else(|| Ok((0..count).collect()), |mask| chosen(mask, count))?;
         let seeds = seed.map_or(Ok(Vec::new()), |seed| seeds(seed, count))?;
         let boards = match Boards::from_options(board, exponents, size)? {
             None => Vec::new(),
@@ -63,9 +74,9 @@ impl Resets {
         })
     }
 
-    /// The first seed that is given.
+    /// The first seed that a restarted game is given.
     pub fn first_seed(&self) -> Option<u64> {
-        self.seeds.iter().flatten().next().copied()
+        self.iter().find_map(|(_, reset)| reset.seed)
     }
 }
 
@@ -131,5 +142,5 @@ fn scores(score: &Bound<'_, PyAny>, count: usize) -> PyResult<Vec<i64>> {
     if !scores.shape().is_empty() && scores.shape() != [count] {
         return Err(scores.wrong_shape(format!("() or ({count},)")));
     }
-    scores.to_vec(1 << 53, SCORES, |score| score as i64)
+    scores.to_vec(MAX_START_SCORE as u64, SCORES, |score| score as i64)
 }
