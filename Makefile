@@ -1,12 +1,13 @@
 # Needs Python 3.10 or later and Rust 1.89 or later. Each target sets up what else it needs.
 PYTHON ?= python3
 VENV ?= .venv
+TRAINERS_VENV ?= .venv-trainers
 BENCH_VENV ?= .venv-bench
 
 BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
-.PHONY: demo install test lint format bench clean
+.PHONY: demo install test test-trainers lint format bench clean
 
 demo: install
 	$(BIN)/game2048 demo
@@ -16,6 +17,13 @@ install: $(VENV)/.installed
 test: install $(VENV)/.tools
 	cargo test --locked
 	$(BIN)/pytest -q
+
+# RLlib pins an older Gymnasium, so the environment's own tests run here again.
+test-trainers: export PYTHONPATH := $(abspath python)
+test-trainers: install $(TRAINERS_VENV)/.libraries
+	$(TRAINERS_VENV)/bin/pytest -q
+	$(TRAINERS_VENV)/bin/pytest -q --disable-warnings tests/trainers
+	$(BIN)/mypy --python-executable $(TRAINERS_VENV)/bin/python
 
 lint: install $(VENV)/.tools
 	cargo fmt --check
@@ -37,7 +45,7 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/python benches/compare.py
 
 clean:
-	rm -rf $(VENV) $(BENCH_VENV) target python/game2048/*.so
+	rm -rf $(VENV) $(TRAINERS_VENV) $(BENCH_VENV) target python/game2048/*.so
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
@@ -50,6 +58,11 @@ $(VENV)/.installed: $(VENV)/.created $(SOURCES)
 
 $(VENV)/.tools: $(VENV)/.created requirements-dev.txt
 	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+$(TRAINERS_VENV)/.libraries: requirements-trainers.txt
+	$(PYTHON) -m venv $(TRAINERS_VENV)
+	$(TRAINERS_VENV)/bin/pip install --quiet -r requirements-trainers.txt
 	touch $@
 
 $(BENCH_VENV)/.peers: benches/requirements.txt

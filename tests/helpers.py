@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ import numpy as np
 
 from game2048 import Game2048
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 
 DEAD = [[2, 4, 2, 4], [4, 2, 4, 2], [2, 4, 2, 4], [4, 2, 4, 2]]
@@ -55,6 +56,10 @@ def assert_chi_square_fits(counts, expected):
     freedom = counts.size - 1
     bound = freedom * (1 - 2 / (9 * freedom) + 4.75 * np.sqrt(2 / (9 * freedom))) ** 3
     assert ((counts - expected) ** 2 / expected).sum() < bound
+
+
+def python_blocks(markdown):
+    return re.findall(r"^```python\n(.*?)^```", markdown, re.MULTILINE | re.DOTALL)
 
 
 def run_python(*arguments, **variables):

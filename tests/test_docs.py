@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, python_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -15,7 +15,8 @@ def examples(path):
     if path.suffix == ".ipynb":
         cells = json.loads(text)["cells"]
         return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    return re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    # tests/trainers runs that page's.
+    return [] if path.name == "training.md" else python_blocks(text)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,9 @@
 The functions work on arrays of positions, with no game around them.
 """
 
+import importlib as _importlib
+import types as _types_module
+
 import gymnasium as _gymnasium
 
 from ._arrays import (
@@ -39,6 +42,14 @@ __all__ = [
     "spawn_outcomes",
     "symmetries",
 ]
+
+
+def __getattr__(name: str) -> _types_module.ModuleType:
+    """`game2048.sb3` works without an import of its own, and loads its library only then."""
+    if name == "sb3":
+        return _importlib.import_module(".sb3", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 # Pickles name a class by its module, and must outlive the private ones.
 for _class in (Action, Game2048, Rules, VecGame2048):

@@ -1,4 +1,5 @@
-from typing import Any, SupportsIndex
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +24,8 @@ __all__ = [
 ]
 
 __version__: str
+
+_Game = TypeVar("_Game", bound=Game)
 
 class IllegalMoveError(ValueError): ...
 
@@ -79,8 +82,8 @@ class Batch:
     def _save(self) -> tuple[str, bool]: ...
     def _copy_into(self, other: Batch) -> None: ...
     def _space(self) -> tuple[list[int], np.dtype[Any], int, bool]: ...
-    def _games(self, template: Game) -> list[Game]: ...
-    def _set_games(self, games: list[Game]) -> None: ...
+    def _games(self, template: _Game) -> list[_Game]: ...
+    def _set_games(self, games: Sequence[Game]) -> None: ...
     def _reset(
         self,
         seed: object,

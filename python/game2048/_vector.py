@@ -1,7 +1,8 @@
 """A batch of games."""
 
+import contextlib
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -120,19 +121,24 @@ class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ig
         if name == "set_start_boards":
             self.set_start_boards(*args, **kwargs)
             return (None,) * self.num_envs
+        with self._single_games() as games:
+            found = [getattr(game, name) for game in games]
+            return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Each game's attribute `name`; the same as `call(name)`."""
+        return self.call(name)
+
+    @contextlib.contextmanager
+    def _single_games(self) -> Iterator[list[Game2048]]:
+        """Copies of the games, which take their places unless the block raises."""
         template = Game2048.__new__(Game2048)
         template.render_mode = self.render_mode
         template.observation_space = self.single_observation_space
         template.action_space = self.single_action_space
         games = self._games(template)
-        attributes = [getattr(game, name) for game in games]
-        results = tuple(each(*args, **kwargs) if callable(each) else each for each in attributes)
+        yield games
         self._set_games(games)
-        return results
-
-    def get_attr(self, name: str) -> tuple[Any, ...]:
-        """Each game's attribute `name`; the same as `call(name)`."""
-        return self.call(name)
 
     def __copy__(self: Self) -> Self:
         twin = type(self).__new__(type(self))

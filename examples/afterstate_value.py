@@ -1,0 +1,227 @@
+"""A neural afterstate-value learner. Needs `pip install torch tensorboard tqdm tyro`.
+
+An afterstate is the board after a move and before the new tile. A network that values afterstates
+needs no policy: it plays the move whose afterstate is best. Nor does it have to learn the rules.
+"""
+
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import game2048
+
+try:
+    import torch
+    import tyro
+    from torch import Tensor, nn
+    from torch.utils.tensorboard import SummaryWriter
+    from tqdm import tqdm
+except ModuleNotFoundError as error:
+    sys.exit(f"{error}: run pip install torch tensorboard tqdm tyro")
+
+POSITIVE = {"minutes", "steps", "eval_games", "games", "horizon", "capacity", "replays"}
+POSITIVE |= {"minibatch", "learning_rate"}
+CORNER_WEIGHTS = torch.outer(0.3 ** torch.arange(4), 0.5 ** torch.arange(4)).flatten()
+
+
+@dataclass
+class Args:
+    run: Path = Path("runs/afterstate_value")
+    """The folder for the TensorBoard logs and the final weights."""
+    minutes: float = 14.0
+    """How long to train."""
+    steps: int | None = None
+    """Train for this many steps instead, which repeats exactly."""
+    seed: int = 0
+    device: str = "cpu"
+    eval_games: int = 1000
+    """The fresh games of the final evaluation."""
+    games: int = 512
+    """The games played side by side."""
+    horizon: int = 16
+    """The steps of each game between two rounds of updates."""
+    capacity: int = 16_384
+    """The afterstates in the replay buffer. Their targets age, so it is short."""
+    replays: float = 1.0
+    """How often each afterstate is trained on, on average."""
+    minibatch: int = 1024
+    width: int = 192
+    """The width of the network."""
+    learning_rate: float = 1.5e-3
+    """At the start; it falls linearly to 0."""
+    gamma: float = 0.995
+    td_lambda: float = 0.5
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            flag = "--" + name.replace("_", "-")
+            if name in ("gamma", "td_lambda") and not 0 <= value <= 1:
+                sys.exit(f"{flag} must be from 0 to 1, got {value}")
+            if name in POSITIVE and value is not None and not value > 0:
+                sys.exit(f"{flag} must be above 0, got {value}")
+        if self.width < 4 or not 0 <= self.seed < 2**64 or self.gamma == 1:
+            sys.exit("--width must be at least 4, --seed from 0 to 2**64 - 1, and --gamma below 1")
+        try:
+            torch.zeros(1, device=self.device)
+        except (RuntimeError, AssertionError) as error:
+            sys.exit(f"--device {self.device} cannot be used: {error}")
+
+
+class Network(nn.Module):
+    """Reads each row and column with one shared layer, and then all eight together."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(4 * 18 + 3, width // 4),
+            nn.ReLU(inplace=True),
+            nn.Flatten(),
+            nn.Linear(8 * (width // 4), width),
+            nn.ReLU(inplace=True),
+            nn.Linear(width, width // 2),
+            nn.ReLU(inplace=True),
+            nn.Linear(width // 2, 1),
+        )
+        for layer in self.layers[:-1]:
+            if isinstance(layer, nn.Linear):
+                nn.init.orthogonal_(layer.weight, 2**0.5)
+
+    def forward(self, exponents: np.ndarray) -> Tensor:
+        onehot = torch.from_numpy(game2048.encode(exponents, "onehot", dtype="float32"))
+        onehot = onehot.to(self.layers[0].weight.device)
+        lines = torch.cat([onehot.permute(0, 2, 3, 1), onehot.permute(0, 3, 2, 1)], 1)
+        # Equal neighbours matter alike for every tile, which one-hot planes alone do not show.
+        pairs = (lines[:, :, 1:, 1:] * lines[:, :, :-1, 1:]).sum(3)
+        return self.layers(torch.cat([lines.flatten(2), pairs], 2)).squeeze(1)
+
+
+def turn_to_corner(exponents: np.ndarray) -> np.ndarray:
+    """Each board in the symmetry that has its large tiles nearest the top left.
+
+    All eight have the same value, so the network has only an eighth as much to learn.
+    """
+    images, _ = game2048.symmetries(exponents)
+    # In PyTorch, so that NumPy's threads do not compete with its own.
+    nearness = torch.from_numpy(images).flatten(2).float().square() @ CORNER_WEIGHTS
+    return images[np.arange(len(images)), nearness.argmax(1).numpy()]
+
+
+@torch.no_grad()
+def choose(network: Network, boards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each board's best move, that move's afterstate as the network saw it, and its value."""
+    after, _, legal = game2048.afterstates(boards)
+    after[legal] = turned = turn_to_corner(after[legal])
+    values = np.full(legal.shape, -np.inf, np.float32)
+    values[legal] = network(turned).sigmoid().cpu().numpy()
+    actions = values.argmax(1)
+    return actions, after[np.arange(len(boards)), actions], values.max(1)
+
+
+def collect(
+    network: Network, envs: game2048.VecGame2048, boards: np.ndarray, args: Args
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[int]]:
+    """The afterstates played, their TD(lambda) targets, the last boards and finished games' scores.
+
+    Each move survived pays 1 - gamma, so values lie from 0 to 1, and the network gives their
+    logits. The score follows from survival, and has rare huge steps that a network fits badly.
+    """
+    steps, scores = [], []
+    for _ in range(args.horizon):
+        actions, after, values = choose(network, boards)
+        boards, _, terminated, _, info = envs.step(actions)
+        steps.append((after, values, terminated))
+        scores += info["final_info"]["score"][terminated].tolist()
+    afters, values, terminated = map(np.stack, zip(*steps, strict=True))
+
+    targets = np.zeros_like(values)
+    future = choose(network, boards)[2]
+    for t in reversed(range(args.horizon)):
+        # After a game's end the next board is another episode's, and is worth nothing here.
+        targets[t] = np.where(terminated[t], 0, 1 - args.gamma + args.gamma * future)
+        future = args.td_lambda * targets[t] + (1 - args.td_lambda) * values[t]
+    return afters.reshape(-1, 4, 4), targets.ravel(), boards, scores
+
+
+class ReplayBuffer:
+    """The latest afterstates as exponents, 16 bytes each, with their targets."""
+
+    def __init__(self, capacity: int, seed: int) -> None:
+        self.capacity, self.rng = capacity, np.random.default_rng(seed)
+        self.afters, self.targets = np.zeros((0, 4, 4), np.uint8), np.zeros(0, np.float32)
+
+    def add(self, afters: np.ndarray, targets: np.ndarray) -> None:
+        self.afters = np.concatenate([self.afters, afters])[-self.capacity :]
+        self.targets = np.concatenate([self.targets, targets])[-self.capacity :]
+
+    def sample(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        chosen = self.rng.integers(len(self.targets), size=count)
+        return self.afters[chosen], self.targets[chosen]
+
+
+def evaluate(network: Network, games: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The score and the largest tile of each game's first episode, played to its end."""
+    envs = game2048.VecGame2048(games)
+    boards, _ = envs.reset(seed=seed)
+    scores, tiles = np.zeros((2, games), np.int64)
+    while (playing := tiles == 0).any():
+        actions = np.zeros(games, np.int64)
+        actions[playing] = choose(network, boards[playing])[0]
+        boards, _, terminated, _, info = envs.step(actions)
+        first = terminated & playing
+        scores[first], tiles[first] = info["score"][first], info["max_tile"][first]
+    return scores, tiles
+
+
+def main(args: Args) -> None:
+    weights = args.run / "weights.pt"
+    if weights.exists():
+        sys.exit(f"{weights} exists: choose another --run.")
+    training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
+    torch.manual_seed(args.seed)
+    network = Network(args.width).to(args.device)
+    optimizer = torch.optim.Adam(network.parameters(), fused=True)
+    buffer = ReplayBuffer(args.capacity, args.seed)
+    envs = game2048.VecGame2048(args.games, autoreset_mode="same_step")
+    boards, _ = envs.reset(seed=training_seed)
+
+    start, step, share_done, recent = time.perf_counter(), 0, 0.0, []
+    bar = tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}")
+    with bar, SummaryWriter(args.run) as log:
+        while share_done < 1:
+            optimizer.param_groups[0]["lr"] = args.learning_rate * (1 - share_done)
+            afters, targets, boards, scores = collect(network, envs, boards, args)
+            buffer.add(afters, targets)
+            for _ in range(max(round(args.replays * len(targets) / args.minibatch), 1)):
+                afters, wanted = buffer.sample(args.minibatch)
+                wanted = torch.from_numpy(wanted).to(args.device)
+                loss = nn.functional.binary_cross_entropy_with_logits(network(afters), wanted)
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+
+            step, seconds = step + len(targets), time.perf_counter() - start
+            share_done = min(step / args.steps if args.steps else seconds / (60 * args.minutes), 1)
+            log.add_scalar("loss/value", loss.item(), step)
+            if recent := (recent + scores)[-500:]:
+                log.add_scalar("score", np.mean(recent), step)
+                bar.set_postfix_str(f"{step:,} steps, score {np.mean(recent):,.0f}", refresh=False)
+            bar.update(share_done - bar.n)
+    torch.save(
+        {"version": 1, "width": args.width, "network": network.state_dict()},
+        partial := weights.with_suffix(".partial"),
+    )
+    partial.replace(weights)
+
+    print(f"Trained for {step:,} steps in {seconds:.0f} s")
+    scores, tiles = evaluate(network, args.eval_games, evaluation_seed)
+    margin = 1.96 * scores.std() / len(scores) ** 0.5
+    print(f"Mean score of {len(scores):,} fresh games: {scores.mean():,.0f} +- {margin:,.0f}")
+    for tile in (1024, 2048, 4096, 8192):
+        print(f"  reached {tile}: {np.mean(tiles >= tile):6.1%}")
+
+
+if __name__ == "__main__":
+    main(tyro.cli(Args, description=__doc__))

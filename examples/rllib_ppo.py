@@ -1,0 +1,137 @@
+"""Masked PPO in RLlib, where each env runner holds a native batch.
+
+Needs `pip install 'ray[rllib]' torch tyro`. It starts a local Ray, or joins a cluster through
+`--address`. Each node of a cluster needs game2048 and those libraries, but not this file.
+"""
+
+import contextlib
+import os
+import site
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# Ray reads this on import. It keeps a local Ray on loopback, as on macOS and Windows.
+if not any(argument.startswith("--address") for argument in sys.argv):
+    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+
+try:
+    import ray
+    import torch
+    import tyro
+    from ray.rllib.algorithms.ppo import PPOConfig
+    from ray.rllib.core.columns import Columns
+    from ray.rllib.core.rl_module.apis import ValueFunctionAPI
+    from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+    from ray.rllib.core.rl_module.torch import TorchRLModule
+    from torch import Tensor, nn
+except ModuleNotFoundError as error:
+    raise SystemExit(f"{error}: run pip install 'ray[rllib]' torch tyro") from None
+
+
+@dataclass
+class Args:
+    address: str | None = None
+    """The cluster to join, such as auto or HOST:6379. Without one, a local Ray is started."""
+    env_runners: int = 2
+    """The processes that play, on whichever nodes have room."""
+    games: int = 64
+    """The games in each runner's batch."""
+    cpus_per_runner: float = 0.5
+    """What each runner reserves."""
+    iterations: int = 20
+    batch: int = 8192
+    """The steps of an iteration."""
+    seed: int = 0
+    checkpoint: Path | None = None
+    """A folder to save the trained algorithm in."""
+
+
+class MaskedModule(TorchRLModule, ValueFunctionAPI):
+    """A policy and a value on one small network, with illegal moves masked."""
+
+    def setup(self) -> None:
+        inputs = self.observation_space["observations"].shape[0]
+        self.body = nn.Sequential(nn.Linear(inputs, 256), nn.ReLU(), nn.Linear(256, 128), nn.ReLU())
+        self.policy, self.value = nn.Linear(128, 4), nn.Linear(128, 1)
+
+    def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Tensor]:
+        obs = batch[Columns.OBS]
+        features = self.body(obs["observations"])
+        # Finite: RLlib also asks for an action on a final board, whose mask is all false.
+        logits = torch.where(obs["action_mask"].bool(), self.policy(features), -1e9)
+        return {Columns.ACTION_DIST_INPUTS: logits, Columns.EMBEDDINGS: features}
+
+    def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
+        if embeddings is None:
+            embeddings = self.body(batch[Columns.OBS]["observations"])
+        return self.value(embeddings).squeeze(-1)
+
+
+def make_config(args: Args) -> PPOConfig:
+    # The default autoreset, next_step, is the one that RLlib assumes.
+    env_arguments = {"obs": "onehot", "flatten": True, "dtype": "float32", "mask_in_obs": True}
+    return (
+        PPOConfig()
+        # The prefix has Gymnasium import game2048, and so register it, in each runner.
+        .environment(
+            "game2048:game2048/Game2048-v0",
+            env_config=env_arguments | {"reward": "survival", "threads": 1},
+        )
+        .env_runners(
+            num_env_runners=args.env_runners,
+            num_envs_per_env_runner=args.games,
+            num_cpus_per_env_runner=args.cpus_per_runner,
+            gym_env_vectorize_mode="vector_entry_point",
+        )
+        .rl_module(rl_module_spec=RLModuleSpec(module_class=MaskedModule))
+        .training(
+            train_batch_size_per_learner=args.batch,
+            minibatch_size=512,
+            num_epochs=2,
+            lr=1e-3,
+            gamma=0.99,
+            lambda_=0.8,
+            vf_loss_coeff=0.01,
+            vf_clip_param=float("inf"),
+        )
+        .debugging(seed=args.seed)
+    )
+
+
+@contextlib.contextmanager
+def connected_ray(address: str | None) -> Iterator[str]:
+    """Joins the cluster, or runs a Ray that keeps to this machine. Gives its address."""
+    with contextlib.ExitStack() as stack:
+        if address is None:
+            # Even with usage reporting off, Ray asks the clouds' metadata servers where it is,
+            # unless it finds a cluster file in its home folder.
+            home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+            os.environ["PYTHONUSERBASE"] = site.getuserbase()
+            os.environ |= {"HOME": home, "USERPROFILE": home, "RAY_USAGE_STATS_ENABLED": "0"}
+        context = ray.init(address or "local", include_dashboard=False)
+        stack.callback(ray.shutdown)
+        yield context.address_info["address"]
+
+
+def main(args: Args) -> None:
+    with connected_ray(args.address):
+        algorithm = make_config(args).build_algo()
+        for _ in range(args.iterations):
+            played = algorithm.train()["env_runners"]
+            steps, moves = (
+                played["num_env_steps_sampled_lifetime"],
+                played.get("episode_len_mean", 0),
+            )
+            print(f"{steps:,.0f} steps, {moves:.0f} moves a game", flush=True)
+        if args.checkpoint:
+            print(f"Saved {algorithm.save_to_path(args.checkpoint.resolve())}")
+        algorithm.stop()
+
+
+if __name__ == "__main__":
+    main(tyro.cli(Args, description=__doc__))

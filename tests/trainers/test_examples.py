@@ -1,0 +1,202 @@
+"""The PyTorch examples: what they collect, their targets, and their checkpoints."""
+
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import afterstate_value
+import numpy as np
+import plot_scores
+import ppo
+import pytest
+import torch
+from helpers import DATA, ONE_MOVE_LEFT, ROOT, board_of
+from numpy.testing import assert_allclose, assert_equal
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import game2048
+
+TINY = {"width": 4, "games": 4, "horizon": 8, "minibatch": 16, "eval_games": 5}
+
+
+def mean_score(output):
+    return int(re.search(r"fresh games: ([\d,]+)", output)[1].replace(",", ""))
+
+
+def logged_steps(run):
+    return [event.step for event in EventAccumulator(str(run)).Reload().Scalars("loss/value")]
+
+
+def ppo_rollout(args, start_board=None):
+    torch.manual_seed(0)
+    agent = ppo.Agent(16)
+    envs = ppo.make_envs(args.games, max_episode_steps=args.max_episode_steps)
+    envs.set_start_boards(start_board, 0.5)
+    obs, _ = envs.reset(seed=0)
+    return agent, *ppo.collect(agent, envs, obs, args)
+
+
+def test_ppo_collects_real_moves_and_bootstraps_only_at_truncation():
+    agent, rollout, _, scores, _ = ppo_rollout(
+        ppo.Args(games=16, horizon=300, max_episode_steps=110)
+    )
+    boards, ended = game2048.decode(rollout.boards, "onehot"), rollout.ended.numpy()
+    assert rollout.masks.gather(2, rollout.actions).all()
+    slid, points = game2048.slide(boards, rollout.actions[..., 0])
+    assert_equal(rollout.rewards.numpy(), points)
+    assert ((slid[:-1] != boards[1:]).sum((2, 3))[~ended[:-1]] == 1).all()
+
+    # Played again on a twin, whose final observations say what each end is worth.
+    twin = ppo.make_envs(16, max_episode_steps=110)
+    twin.reset(seed=0)
+    returns, finished, kinds = np.zeros(16), [], np.zeros(2)
+    for t, actions in enumerate(rollout.actions[..., 0]):
+        _, _, terminated, truncated, info = twin.step(actions)
+        values = agent(*ppo.to_tensors(info["final_obs"], "cpu"))[1].detach().numpy()
+        assert_allclose(rollout.final_values[t], values * (truncated & ~terminated), atol=1e-5)
+        returns += points[t]
+        finished += returns[ended[t]].tolist()
+        returns[ended[t]] = 0
+        kinds += terminated.sum(), truncated.sum()
+    assert scores == finished
+    assert kinds.min() > 5
+
+
+def test_ppo_advantages_stop_at_an_episodes_end():
+    args = ppo.Args(gamma=0.5, gae_lambda=0.5)
+    columns = {"values": [1, 2, 4, 8], "rewards": [0, 0, 0, 0], "final_values": [0, 6, 0, 0]}
+    columns = {name: torch.tensor(each).float() for name, each in columns.items()}
+    rollout = ppo.Rollout(*[None] * 4, ended=torch.tensor([False, True, True, False]), **columns)
+    # A plain step, a truncation, a termination, and the rollout's last step.
+    expected = [(0.5 * 2 - 1) + 0.25 * 1, 0.5 * 6 - 2, 0 - 4, 0.5 * 20 - 8]
+    assert ppo.estimate_advantages(rollout, torch.tensor(20.0), args).tolist() == expected
+
+
+def test_ppo_is_finite_under_an_all_false_mask():
+    log_probs, _ = ppo.Agent(16)(torch.zeros(1, 18, 4, 4), torch.zeros(1, 4, dtype=bool))
+    assert log_probs.isfinite().all()
+
+
+def test_ppo_keeps_start_boards_out_of_its_scores():
+    _, rollout, _, scores, _ = ppo_rollout(ppo.Args(games=16, horizon=300), ONE_MOVE_LEFT)
+    assert rollout.ended.sum() > len(scores) + 10 > 20
+    assert min(scores) > 0
+
+
+def test_ppo_learns(tmp_path, capsys):
+    np.save(tmp_path / "boards.npy", [board_of([64, 32])])
+    settings = {"width": 64, "games": 128, "horizon": 16, "minibatch": 256, "eval_games": 200}
+    ppo.main(
+        ppo.Args(run=tmp_path, steps=300_000, start_boards=tmp_path / "boards.npy", **settings)
+    )
+    assert mean_score(capsys.readouterr().out) > 2000  # random play scores 1,095
+    plot_scores.main([tmp_path], tmp_path / "scores.png")
+    assert (tmp_path / "scores.png").read_bytes().startswith(b"\x89PNG")
+
+
+def interrupt_at_update(monkeypatch, count):
+    update, calls = ppo.update, iter(range(1, 1000))
+
+    def interrupting(*arguments):
+        if next(calls) == count:
+            signal.raise_signal(signal.SIGINT)
+        return update(*arguments)
+
+    monkeypatch.setattr(ppo, "update", interrupting)
+
+
+def weights(run):
+    saved = torch.load(run / "checkpoint.pt", weights_only=False)
+    return {name: tensor.numpy() for name, tensor in saved["agent"].items()}
+
+
+def test_ppo_resumes_exactly(tmp_path, monkeypatch):
+    ppo.main(ppo.Args(run=tmp_path / "whole", steps=320, **TINY))
+    interrupt_at_update(monkeypatch, 4)
+    with pytest.raises(SystemExit, match="--resume"):
+        ppo.main(ppo.Args(run=tmp_path / "parts", steps=320, **TINY))
+    assert logged_steps(tmp_path / "parts") == [32, 64, 96, 128]
+    ppo.main(ppo.Args(run=tmp_path / "parts", steps=320, resume=True, **TINY))
+    assert_equal(weights(tmp_path / "parts"), weights(tmp_path / "whole"))
+    assert logged_steps(tmp_path / "parts") == logged_steps(tmp_path / "whole")
+
+
+def test_ppo_resumes_a_version_1_checkpoint_and_refuses_misuse(tmp_path):
+    checkpoint = tmp_path / "checkpoint.pt"
+    with pytest.raises(SystemExit, match="no checkpoint"):
+        ppo.main(ppo.Args(run=tmp_path, resume=True))
+    shutil.copy(DATA / "ppo-checkpoint-v1.pt", checkpoint)
+    with pytest.raises(SystemExit, match="exists"):
+        ppo.main(ppo.Args(run=tmp_path, **TINY))
+    with pytest.raises(SystemExit, match="--games 4"):
+        ppo.main(ppo.Args(run=tmp_path, resume=True))
+    assert checkpoint.read_bytes() == (DATA / "ppo-checkpoint-v1.pt").read_bytes()
+
+    ppo.main(ppo.Args(run=tmp_path, resume=True, steps=128, **TINY))
+    assert logged_steps(tmp_path) == [96, 128]
+    checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
+    with pytest.raises(SystemExit, match="damaged"):
+        ppo.main(ppo.Args(run=tmp_path, resume=True, **TINY))
+
+
+def test_ppo_as_a_command_saves_on_ctrl_c(tmp_path):
+    command = [sys.executable, ROOT / "examples/ppo.py", "--run", tmp_path, "--width", "8"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not list(tmp_path.glob("events*")) and time.monotonic() < deadline:
+                time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            errors = process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    assert "Go on with --resume" in errors
+    assert "Traceback" not in errors
+    assert weights(tmp_path)
+
+
+@pytest.mark.parametrize("example", [ppo, afterstate_value])
+@pytest.mark.parametrize("bad", [{"minutes": 0}, {"steps": -1}, {"gamma": 2}, {"device": "abacus"}])
+def test_bad_arguments_are_refused_before_anything_is_written(example, bad, tmp_path):
+    with pytest.raises(SystemExit, match=f"--{next(iter(bad))}"):
+        example.main(example.Args(run=tmp_path, **bad))
+    assert not list(tmp_path.iterdir())
+
+
+def test_afterstates_have_one_form_in_all_symmetries():
+    board = np.array([[1, 0, 0, 2], [0, 3, 0, 0], [0, 0, 0, 7], [0, 0, 8, 9]])
+    turned = afterstate_value.turn_to_corner(game2048.symmetries(board)[0])
+    assert (turned == turned[0]).all()
+    assert turned[0, 0, 0] == 9
+
+
+def test_afterstate_targets_stop_at_an_episodes_end():
+    args = afterstate_value.Args(games=8, horizon=400, gamma=0.5, td_lambda=1)
+    envs = game2048.VecGame2048(8, autoreset_mode="same_step", illegal="raise")
+    boards, _ = envs.reset(seed=0)
+    torch.manual_seed(0)
+    afters, targets, _, scores = afterstate_value.collect(
+        afterstate_value.Network(16), envs, boards, args
+    )
+    assert (afters.dtype, afters.shape) == (np.uint8, (3200, 4, 4))
+
+    sums = (1 << afters.astype(int) & ~1).sum((1, 2)).reshape(400, 8)
+    last_moves = np.argwhere(sums[1:] < sums[:-1])
+    assert len(scores) >= len(last_moves) > 8
+    for t, game in last_moves[last_moves[:, 0] >= 2]:
+        assert_allclose(targets.reshape(400, 8)[t - 2 : t + 1, game], [0.75, 0.5, 0])
+
+
+def test_afterstate_value_learns(tmp_path, capsys):
+    afterstate_value.main(
+        afterstate_value.Args(run=tmp_path, steps=200_000, width=64, eval_games=200)
+    )
+    assert mean_score(capsys.readouterr().out) > 3000  # random play scores 1,095
+    assert logged_steps(tmp_path)[-1] >= 200_000
+    for path, width in ((tmp_path / "weights.pt", 64), (DATA / "afterstate-weights-v1.pt", 4)):
+        saved = torch.load(path)
+        assert (saved["version"], saved["width"]) == (1, width)
+        afterstate_value.Network(width).load_state_dict(saved["network"])

@@ -1,0 +1,70 @@
+"""The RLlib example, on a local Ray that the test starts and stops."""
+
+import os
+from unittest import mock
+
+# First: it has to come before Ray's own import to keep Ray on loopback.
+import rllib_ppo  # isort: skip
+
+import gymnasium
+import numpy as np
+import pytest
+import ray
+from helpers import ROOT, run_python
+from numpy.testing import assert_equal
+
+import game2048
+
+
+@pytest.fixture(scope="module")
+def address():
+    ray.cloudpickle.register_pickle_by_value(rllib_ppo)  # as a script's own classes are sent
+    with mock.patch.dict(os.environ), rllib_ppo.connected_ray(None) as address:
+        assert address.startswith("127.0.0.1:")
+        yield address
+
+
+def test_this_is_the_gymnasium_that_rllib_pins():
+    assert gymnasium.__version__ == "1.2.2"
+
+
+@pytest.mark.usefixtures("address")
+def test_runners_hold_native_batches_and_obey_the_masks():
+    algorithm = rllib_ppo.make_config(rllib_ppo.Args(games=8, batch=2048)).build_algo()
+    try:
+        result = algorithm.train()
+        assert np.isfinite(result["learners"]["default_policy"]["total_loss"])
+        runners = algorithm.env_runner_group
+        batches = runners.foreach_env_runner(
+            lambda runner: runner.env.unwrapped, local_env_runner=False
+        )
+        samples = runners.foreach_env_runner(
+            lambda runner: runner.sample(num_episodes=10), local_env_runner=False
+        )
+    finally:
+        algorithm.stop()
+
+    assert [(type(envs), envs.num_envs) for envs in batches] == [(game2048.VecGame2048, 8)] * 2
+    assert not set(batches[0].get_attr("np_random_seed")) & set(
+        batches[1].get_attr("np_random_seed")
+    )
+    assert [len(episodes) for episodes in samples] == [10, 10]
+    for episode in samples[0] + samples[1]:
+        boards = game2048.decode(episode.get_observations(), "onehot")
+        slid, points = game2048.slide(boards[:-1], episode.get_actions())
+        assert (slid != boards[:-1]).any((1, 2)).all(), "an illegal move"
+        assert ((slid != boards[1:]).sum((1, 2)) == 1).all(), "a step across episodes"
+        assert np.count_nonzero(boards[0]) == 2
+        assert episode.is_terminated
+        assert not game2048.legal_moves(boards[-1]).any()
+        assert points.sum() == episode.get_infos(-1)["score"]
+        assert_equal(episode.get_rewards(), 1)
+
+
+def test_the_script_joins_a_cluster(address, tmp_path):
+    arguments = f"--address {address} --iterations 1 --batch 1024 --games 8 --checkpoint".split()
+    result = run_python(str(ROOT / "examples/rllib_ppo.py"), *arguments, str(tmp_path))
+    assert result.returncode == 0, result.stderr
+    assert "Connected to Ray cluster" in result.stderr
+    assert "steps" in result.stdout
+    assert (tmp_path / "rllib_checkpoint.json").exists()
