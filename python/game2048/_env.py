@@ -64,6 +64,8 @@ class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
     ) -> None:
         self._setup(locals() | {"rules": native_rules(rules)})
         self.render_mode = render_mode
+        # Gymnasium 1.2's vector envs write their autoreset mode into their first game's.
+        self.metadata = dict(self.metadata)
 
     # The spaces are built on first use: they cost far more than the game.
     @cached_property
