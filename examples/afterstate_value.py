@@ -2,9 +2,12 @@
 
 An afterstate is the board after a move and before the new tile. A network that values afterstates
 needs no policy: it plays the move whose afterstate is best. Nor does it have to learn the rules.
+Ctrl-C ends the training early, and keeps its weights.
 """
 
+import signal
 import sys
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +37,7 @@ class Args:
     minutes: float = 14.0
     """How long to train."""
     steps: int | None = None
-    """Train for this many steps instead, which repeats exactly."""
+    """Train for this many steps instead, rounded up to whole rounds. This repeats exactly."""
     seed: int = 0
     device: str = "cpu"
     eval_games: int = 1000
@@ -64,6 +67,8 @@ class Args:
                 sys.exit(f"{flag} must be above 0, got {value}")
         if self.width < 4 or not 0 <= self.seed < 2**64 or self.gamma == 1:
             sys.exit("--width must be at least 4, --seed from 0 to 2**64 - 1, and --gamma below 1")
+        if self.run.is_file():
+            sys.exit(f"--run must be a folder, and {self.run} is a file")
         try:
             torch.zeros(1, device=self.device)
         except (RuntimeError, AssertionError) as error:
@@ -187,10 +192,12 @@ def main(args: Args) -> None:
     envs = game2048.VecGame2048(args.games, autoreset_mode="same_step")
     boards, _ = envs.reset(seed=training_seed)
 
+    interrupted = threading.Event()
+    default_handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     start, step, share_done, recent = time.perf_counter(), 0, 0.0, []
     bar = tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}")
-    with bar, SummaryWriter(args.run) as log:
-        while share_done < 1:
+    with bar, SummaryWriter(args.run, purge_step=1) as log:
+        while share_done < 1 and not interrupted.is_set():
             optimizer.param_groups[0]["lr"] = args.learning_rate * (1 - share_done)
             afters, targets, boards, scores = collect(network, envs, boards, args)
             buffer.add(afters, targets)
@@ -214,6 +221,9 @@ def main(args: Args) -> None:
         partial := weights.with_suffix(".partial"),
     )
     partial.replace(weights)
+    signal.signal(signal.SIGINT, default_handler)
+    if interrupted.is_set():
+        sys.exit(f"Stopped after {step:,} steps, and saved {weights}.")
 
     print(f"Trained for {step:,} steps in {seconds:.0f} s")
     scores, tiles = evaluate(network, args.eval_games, evaluation_seed)

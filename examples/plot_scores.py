@@ -25,12 +25,17 @@ def main(runs: list[Path], picture: Path) -> None:
     axes.grid(alpha=0.3)
     axes.legend()
     partial = picture.with_name(f"partial-{picture.name}")
-    figure.savefig(partial, dpi=120)
+    try:
+        figure.savefig(partial, dpi=120)
+    except (OSError, ValueError) as error:
+        sys.exit(f"Cannot draw {picture}: {error}")
     partial.replace(picture)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="+", type=Path, help="the folders given as --run")
-    parser.add_argument("--picture", type=Path, default=Path("scores.png"), help="where to draw")
+    parser.add_argument(
+        "--picture", type=Path, default=Path("runs/scores.png"), help="where to draw"
+    )
     main(**vars(parser.parse_args()))

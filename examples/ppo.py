@@ -28,7 +28,8 @@ except ModuleNotFoundError as error:
 CHECKPOINT_VERSION = 1
 POSITIVE = {"minutes", "steps", "eval_games", "max_episode_steps", "games", "horizon", "epochs"}
 POSITIVE |= {"minibatch", "learning_rate", "clip"}
-MAY_CHANGE_ON_RESUME = {"run", "resume", "minutes", "steps", "device", "eval_games", "start_boards"}
+MAY_CHANGE_ON_RESUME = {"run", "resume", "minutes", "steps", "device", "eval_games"}
+MAY_CHANGE_ON_RESUME |= {"start_boards", "start_probability"}
 
 
 @dataclass
@@ -38,9 +39,9 @@ class Args:
     resume: bool = False
     """Go on from the folder's checkpoint. It is a pickle: load only your own."""
     minutes: float = 14.0
-    """How long to train, resumed time included."""
+    """How long to train, resumed time included. The learning rate falls over this whole time."""
     steps: int | None = None
-    """Train for this many steps instead, which repeats exactly."""
+    """Train for this many steps instead, rounded up to whole rollouts. This repeats exactly."""
     seed: int = 0
     device: str = "cpu"
     eval_games: int = 1000
@@ -78,6 +79,8 @@ class Args:
                 sys.exit(f"{flag} must be above 0, got {value}")
         if self.width < 4 or not 0 <= self.seed < 2**64 or self.gamma == 1:
             sys.exit("--width must be at least 4, --seed from 0 to 2**64 - 1, and --gamma below 1")
+        if self.run.is_file():
+            sys.exit(f"--run must be a folder, and {self.run} is a file")
         try:
             torch.zeros(1, device=self.device)
         except (RuntimeError, AssertionError) as error:
@@ -195,7 +198,7 @@ def update(
 ) -> dict[str, float]:
     """Clipped policy steps. Returns the last minibatch's losses."""
     returns = advantages + rollout.values
-    advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
     columns = [each.flatten(0, 1) for each in (*rollout[:4], advantages, returns)]
     for _ in range(args.epochs):
         for indices in torch.randperm(returns.numel()).to(args.device).split(args.minibatch):
@@ -235,15 +238,23 @@ def load_checkpoint(path: Path, settings: dict[str, object]) -> dict:
         sys.exit(f"There is no checkpoint {path} to resume from.")
     try:
         saved = torch.load(path, map_location="cpu", weights_only=False)
-        version = saved["version"]
+        version, trained_with = saved["version"], dict(saved["settings"])
     except Exception as error:
         sys.exit(f"{path} is damaged, or is no checkpoint: {error!r}")
     if version != CHECKPOINT_VERSION:
         sys.exit(f"{path} has version {version}, and this script reads {CHECKPOINT_VERSION}.")
-    for name, value in saved["settings"].items():
-        if settings[name] != value:
-            sys.exit(f"{path} was trained with --{name.replace('_', '-')} {value}: give that too.")
+    changed = [name for name in settings if settings[name] != trained_with.get(name)]
+    if flags := [f"--{name.replace('_', '-')} {trained_with.get(name)}" for name in changed]:
+        sys.exit(f"{path} was trained with {' '.join(flags)}: give that too.")
     return saved
+
+
+def set_curriculum(envs: game2048.VecGame2048, args: Args) -> None:
+    try:
+        boards = np.load(args.start_boards) if args.start_boards else None
+        envs.set_start_boards(boards, args.start_probability)
+    except (OSError, EOFError, TypeError, ValueError) as error:
+        sys.exit(f"--start-boards {args.start_boards}: {error}")
 
 
 def main(args: Args) -> None:
@@ -256,6 +267,7 @@ def main(args: Args) -> None:
     agent = Agent(args.width).to(args.device)
     optimizer = torch.optim.Adam(agent.parameters(), fused=True)
     envs = make_envs(args.games, reward=args.reward, max_episode_steps=args.max_episode_steps)
+    set_curriculum(envs, args)
     obs, _ = envs.reset(seed=training_seed)
     step, seconds, env_seconds = 0, 0.0, 0.0
 
@@ -266,11 +278,7 @@ def main(args: Args) -> None:
         torch.set_rng_state(saved["rng"])
         envs, (step, seconds, env_seconds) = saved["envs"], saved["progress"]
         obs, _ = envs.reset(options={"reset_mask": np.zeros(args.games, bool)})  # only observes
-    if args.start_boards:
-        try:
-            envs.set_start_boards(np.load(args.start_boards), args.start_probability)
-        except (OSError, EOFError, TypeError, ValueError) as error:
-            sys.exit(f"--start-boards {args.start_boards}: {error}")
+        set_curriculum(envs, args)
 
     def save() -> None:
         state = {"version": CHECKPOINT_VERSION, "settings": settings, "envs": envs}

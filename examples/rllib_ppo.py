@@ -13,9 +13,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
+JOINS_CLUSTER = any(argument.startswith("--address") for argument in sys.argv)
 # Ray reads this on import. It keeps a local Ray on loopback, as on macOS and Windows.
-if not any(argument.startswith("--address") for argument in sys.argv):
+if not JOINS_CLUSTER:
     os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 try:
@@ -48,6 +50,14 @@ class Args:
     seed: int = 0
     checkpoint: Path | None = None
     """A folder to save the trained algorithm in."""
+
+    def __post_init__(self) -> None:
+        # Ray would start a new instance for these, and not keep it on loopback.
+        if self.address in ("", "local") or (JOINS_CLUSTER and self.address is None):
+            sys.exit("--address must name a running cluster: leave it out for a local Ray")
+        for name in ("env_runners", "games", "cpus_per_runner", "iterations", "batch"):
+            if not (value := getattr(self, name)) > 0:
+                sys.exit(f"--{name.replace('_', '-')} must be above 0, got {value}")
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
@@ -106,13 +116,15 @@ def make_config(args: Args) -> PPOConfig:
 def connected_ray(address: str | None) -> Iterator[str]:
     """Joins the cluster, or runs a Ray that keeps to this machine. Gives its address."""
     with contextlib.ExitStack() as stack:
-        if address is None:
+        if address in (None, "", "local"):
             # Even with usage reporting off, Ray asks the clouds' metadata servers where it is,
             # unless it finds a cluster file in its home folder.
             home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
             Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-            os.environ["PYTHONUSERBASE"] = site.getuserbase()
-            os.environ |= {"HOME": home, "USERPROFILE": home, "RAY_USAGE_STATS_ENABLED": "0"}
+            variables = {"HOME": home, "USERPROFILE": home, "RAY_USAGE_STATS_ENABLED": "0"}
+            stack.enter_context(
+                patch.dict(os.environ, variables, PYTHONUSERBASE=site.getuserbase())
+            )
         context = ray.init(address or "local", include_dashboard=False)
         stack.callback(ray.shutdown)
         yield context.address_info["address"]

@@ -131,7 +131,7 @@ def test_ppo_resumes_a_version_1_checkpoint_and_refuses_misuse(tmp_path):
     shutil.copy(DATA / "ppo-checkpoint-v1.pt", checkpoint)
     with pytest.raises(SystemExit, match="exists"):
         ppo.main(ppo.Args(run=tmp_path, **TINY))
-    with pytest.raises(SystemExit, match="--games 4"):
+    with pytest.raises(SystemExit, match="--games 4 --horizon 8"):
         ppo.main(ppo.Args(run=tmp_path, resume=True))
     assert checkpoint.read_bytes() == (DATA / "ppo-checkpoint-v1.pt").read_bytes()
 
@@ -140,6 +140,29 @@ def test_ppo_resumes_a_version_1_checkpoint_and_refuses_misuse(tmp_path):
     checkpoint.write_bytes(checkpoint.read_bytes()[:1000])
     with pytest.raises(SystemExit, match="damaged"):
         ppo.main(ppo.Args(run=tmp_path, resume=True, **TINY))
+
+
+def test_ppo_uses_start_boards_from_the_first_episode_and_only_while_given(tmp_path):
+    def saved_envs():
+        return torch.load(tmp_path / "checkpoint.pt", weights_only=False)["envs"]
+
+    np.save(boards := tmp_path / "boards.npy", [board_of([64, 32])])
+    ppo.main(ppo.Args(run=tmp_path, steps=1, start_boards=boards, start_probability=1, **TINY))
+    assert saved_envs().from_start_board.all()
+    ppo.main(ppo.Args(run=tmp_path, steps=64, resume=True, **TINY))
+    assert saved_envs().reset()[1]["max_tile"].max() <= 4
+
+
+def test_afterstate_value_keeps_its_weights_on_ctrl_c(tmp_path, monkeypatch):
+    collect = afterstate_value.collect
+    monkeypatch.setattr(
+        afterstate_value,
+        "collect",
+        lambda *all: signal.raise_signal(signal.SIGINT) or collect(*all),
+    )
+    with pytest.raises(SystemExit, match="Stopped after 32 steps"):
+        afterstate_value.main(afterstate_value.Args(run=tmp_path, **TINY))
+    assert torch.load(tmp_path / "weights.pt")["width"] == 4
 
 
 def test_ppo_as_a_command_saves_on_ctrl_c(tmp_path):

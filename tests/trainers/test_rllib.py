@@ -1,8 +1,5 @@
 """The RLlib example, on a local Ray that the test starts and stops."""
 
-import os
-from unittest import mock
-
 # First: it has to come before Ray's own import to keep Ray on loopback.
 import rllib_ppo  # isort: skip
 
@@ -19,7 +16,7 @@ import game2048
 @pytest.fixture(scope="module")
 def address():
     ray.cloudpickle.register_pickle_by_value(rllib_ppo)  # as a script's own classes are sent
-    with mock.patch.dict(os.environ), rllib_ppo.connected_ray(None) as address:
+    with rllib_ppo.connected_ray(None) as address:
         assert address.startswith("127.0.0.1:")
         yield address
 
@@ -59,6 +56,12 @@ def test_runners_hold_native_batches_and_obey_the_masks():
         assert not game2048.legal_moves(boards[-1]).any()
         assert points.sum() == episode.get_infos(-1)["score"]
         assert_equal(episode.get_rewards(), 1)
+
+
+@pytest.mark.parametrize("bad", [{"address": ""}, {"address": "local"}, {"games": 0}])
+def test_bad_arguments_are_refused_before_ray_starts(bad):
+    with pytest.raises(SystemExit, match=f"--{next(iter(bad))}"):
+        rllib_ppo.Args(**bad)
 
 
 def test_the_script_joins_a_cluster(address, tmp_path):
