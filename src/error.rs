@@ -23,6 +23,8 @@ pub enum Error {
         /// The game's index, in a batch.
         game: Option<usize>,
     },
+    /// A long call was told to stop.
+    Stopped,
 }
 
 impl Error {
@@ -47,6 +49,7 @@ impl Display for Error {
                 }
                 f.write_str(": it does not change the board; the action mask lists those that do")
             }
+            Self::Stopped => f.write_str("the work was stopped"),
             Self::ResetNeeded { game: None } => {
                 f.write_str("the episode has ended: call reset() before step()")
             }

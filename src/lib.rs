@@ -49,9 +49,12 @@
 //! # Ok::<(), game2048::Error>(())
 //! ```
 
+pub mod agents;
 mod batch;
 mod error;
 mod game;
+mod json;
+mod memory;
 #[cfg(feature = "python")]
 mod python;
 mod rng;

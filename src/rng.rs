@@ -20,6 +20,8 @@ pub enum Purpose {
     Clone = 3,
     SampledActions = 4,
     Spawn = 5,
+    Training = 6,
+    Agent = 7,
 }
 
 /// The finaliser of SplitMix64.

@@ -1,10 +1,14 @@
+import contextlib
 import os
 import re
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from game2048 import Game2048
 
@@ -72,3 +76,22 @@ def run_python(*arguments, **variables):
         timeout=300,
         check=False,
     )
+
+
+def random_positions(count, size=4, seed=0, highest=6):
+    """Exponents with about a third of the cells empty."""
+    shape = (count, *np.broadcast_to(size, 2))
+    rng = np.random.default_rng(seed)
+    return rng.integers(1, highest + 1, shape) * (rng.random(shape) > 0.3)
+
+
+@contextlib.contextmanager
+def ctrl_c_after(seconds):
+    """Expects the block to end by Ctrl-C. It would otherwise run for hours."""
+    timer = threading.Timer(seconds, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        timer.cancel()

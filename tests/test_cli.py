@@ -1,9 +1,13 @@
+import json
 import re
+import signal
+import threading
 
 import pytest
 from helpers import run_python
 
 from game2048._cli import main
+from game2048.agents import NTuple
 
 
 def test_the_demo_learns(capsys):
@@ -30,3 +34,67 @@ def test_bad_arguments_get_no_traceback(arguments):
     assert result.returncode == 2
     assert "error:" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def as_json(capsys, command):
+    assert main([*command.split(), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_train_resume_and_eval(folder, capsys):
+    short = "--threads 1 --games 20 --episodes"
+    whole = as_json(capsys, f"train whole --network small --size 3 {short} 300")
+    as_json(capsys, f"train --network small --size 3 {short} 100")
+    resumed = as_json(capsys, f"train --resume {short} 200 --plot curve.png")
+    assert (resumed["episodes"], resumed["moves"]) == (300, whole["moves"])
+    score = as_json(capsys, "eval agent.safetensors --games 20")["mean_score"]
+    assert score == whole["evaluation"]["mean_score"]
+    assert as_json(capsys, "eval agent.safetensors --games 20 --depth 3")["mean_score"] != score
+    assert sorted(path.name for path in folder.iterdir()) == [
+        "agent.safetensors",
+        "curve.png",
+        "whole",
+    ]
+
+
+@pytest.mark.parametrize("agent", ["random", "greedy", "montecarlo", "expectimax", "perfect"])
+def test_eval_prints_a_table(agent, capsys):
+    assert main(["eval", agent, "--size", "2x2", "--games", "5"]) == 0
+    assert re.search(r"Games +5\nMean score +\d", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train notes", "exists: go on with --resume"),
+        ("train notes --resume", "not a safetensors file"),
+        ("train --resume", "agent.safetensors: No such file"),
+        ("train notes --resume --size 3", "--size cannot go with --resume"),
+        ("train missing/agent", "missing/agent: No such file"),
+        ("train .", "Is a directory"),
+        ("train --plot curve.doc", "must end in .png"),
+        ("train --network 0,1,99", "must be a cell"),
+        ("train --network small --learning-rate 7", "learning_rate must be"),
+        ("eval gredy", "there is no file 'gredy'"),
+        ("eval greedy --depth 2", "not for greedy"),
+        ("eval perfect", "4x4 board cannot be solved"),
+    ],
+)
+def test_refusals_come_before_the_work_and_lose_nothing(command, cause, folder, capsys):
+    (folder / "notes").write_text("notes of a researcher")
+    assert main(command.split()) == 1
+    assert cause in capsys.readouterr().err
+    assert [path.read_text() for path in folder.iterdir()] == ["notes of a researcher"]
+
+
+def test_train_saves_on_ctrl_c(folder, capsys):
+    threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+    assert main(["train", "--network", "small"]) == 130
+    assert "go on with --resume" in capsys.readouterr().err
+    assert NTuple.load("agent.safetensors").moves > 0

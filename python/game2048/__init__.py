@@ -1,7 +1,8 @@
 """A fast and exact 2048 environment for reinforcement learning.
 
 `Game2048` is one game and `VecGame2048` a native batch; both follow Gymnasium's interface.
-The functions work on arrays of positions, with no game around them.
+The functions work on arrays of positions, with no game around them. `agents` has the baselines,
+`evaluate` scores a policy, and `solve` gives perfect play on small boards.
 """
 
 import importlib as _importlib
@@ -9,6 +10,7 @@ import types as _types_module
 
 import gymnasium as _gymnasium
 
+from . import agents
 from ._arrays import (
     afterstates,
     decode,
@@ -23,6 +25,8 @@ from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
 from ._env import Game2048
 from ._rules import Action, Rules
 from ._vector import VecGame2048
+from .agents._evaluation import evaluate
+from .agents._solver import solve
 
 __all__ = [
     "Action",
@@ -32,12 +36,15 @@ __all__ = [
     "VecGame2048",
     "__version__",
     "afterstates",
+    "agents",
     "decode",
     "encode",
+    "evaluate",
     "game_seeds",
     "legal_moves",
     "simd_backend",
     "slide",
+    "solve",
     "spawn",
     "spawn_outcomes",
     "symmetries",

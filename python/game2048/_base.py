@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
-PICKLE_VERSION = 1
+from ._files import PICKLE_VERSION, check_pickle
 
 
 class NativeEnv:
@@ -57,10 +57,6 @@ class NativeEnv:
         return {"version": PICKLE_VERSION, "native": self._save(), "attributes": dict(vars(self))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] != PICKLE_VERSION:
-            raise ValueError(
-                f"the pickle has format version {state['version']}, and this release reads "
-                f"up to {PICKLE_VERSION}: upgrade game2048"
-            )
+        check_pickle(state)
         self._load(state["native"])
         vars(self).update(state["attributes"])

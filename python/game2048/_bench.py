@@ -71,15 +71,15 @@ def measure(
     """Each workload's steps a second in its best round. They take turns, to share the noise."""
     rates = dict.fromkeys(workloads, 0.0)
     with ProgressBar("measuring", rounds * len(workloads)) as bar:
-        for _ in range(rounds):
-            for name, run in workloads.items():
+        for round_ in range(rounds):
+            for index, (name, run) in enumerate(workloads.items(), 1):
                 run()  # warms the caches
                 start = time.perf_counter()
                 steps = run()
                 while (elapsed := time.perf_counter() - start) < seconds / rounds:
                     steps += run()
                 rates[name] = max(rates[name], steps / elapsed)
-                bar.advance(1)
+                bar.update(round_ * len(workloads) + index)
     return rates
 
 

@@ -48,7 +48,7 @@ def train(network: Network, moves: int, seed: int) -> None:
     actions, _, entries = network.choose(boards)
     playing = np.ones(GAMES, bool)
     steps, recent_score = -(-moves // GAMES), 0.0
-    with ProgressBar("training", steps) as bar:
+    with ProgressBar("training", steps, delay=0) as bar:
         for step in range(steps):
             boards, _, terminated, _, info = envs.step(actions)
             actions, targets, next_entries = network.choose(boards)
@@ -61,7 +61,7 @@ def train(network: Network, moves: int, seed: int) -> None:
             entries, playing = next_entries, ~terminated
             for score in info["score"][terminated].tolist():
                 recent_score += (score - recent_score) / 200
-            bar.advance(1, f"recent score {recent_score:,.0f}")
+            bar.update(step + 1, f"recent score {recent_score:,.0f}")
 
 
 def evaluate(

@@ -44,3 +44,7 @@ def native_rules(rules: RulesLike) -> str | dict[str, Any]:
     if isinstance(rules, Rules):
         return vars(rules)
     return dict(rules) if isinstance(rules, Mapping) else rules
+
+
+def checked_rules(rules: RulesLike) -> Rules:
+    return Rules(**_core.check_rules(native_rules(rules)))

@@ -18,9 +18,10 @@ pub use limits::{IllegalMove, Limits};
 #[cfg(feature = "python")]
 pub use referee::MAX_START_SCORE;
 pub use referee::{Curriculum, Referee, Reset};
-pub use vec_env::{Autoreset, Outputs, VecEnv, VecSettings};
 #[cfg(feature = "python")]
-pub use vec_env::{MAX_GAMES, MAX_THREADS};
+pub use vec_env::MAX_GAMES;
+pub use vec_env::{Autoreset, Outputs, VecEnv, VecSettings};
+pub use workers::{MAX_THREADS, Workers};
 
 use crate::error::Result;
 use crate::rng::Stream;

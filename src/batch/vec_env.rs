@@ -12,7 +12,6 @@ use crate::rng::{Purpose, Stream, Streams, entropy, game_seeds};
 use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, fill, lanes_of, padded};
 
 pub const MAX_GAMES: usize = 1 << 24;
-pub const MAX_THREADS: usize = 1024;
 /// The cells in one job of a thread: enough to hide the cost of fetching it.
 const CELLS_PER_JOB: usize = 32_768;
 
@@ -95,15 +94,7 @@ impl<G: Game> VecEnv<G> {
                 games,
             ));
         }
-        if let Some(threads) = vec_settings.threads
-            && !(1..=MAX_THREADS).contains(&threads)
-        {
-            return Err(Error::must_be(
-                "threads",
-                format!("from 1 to {MAX_THREADS}"),
-                threads,
-            ));
-        }
+        Workers::check(vec_settings.threads)?;
         let count = games.div_ceil(WIDTH);
         let threads = vec_settings.threads.map(|threads| threads.min(count));
         Ok(Self {

@@ -7,6 +7,9 @@ use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use crate::error::{Error, Result};
+
+pub const MAX_THREADS: usize = 1024;
 /// The least work, in cells, that repays waking a thread.
 const CELLS_PER_THREAD: usize = 200_000;
 /// How long the caller polls for the helpers' last jobs. Going to sleep costs more than one.
@@ -70,6 +73,24 @@ impl Workers {
         Self {
             threads,
             pool: None,
+        }
+    }
+
+    /// For long jobs, at most this many: with no number of `threads`, takes every core.
+    pub fn for_jobs(threads: Option<usize>, jobs: usize) -> Result<Self> {
+        Self::check(threads)?;
+        let threads = Self::new(threads, usize::MAX).threads.min(jobs).max(1);
+        Ok(Self::new(Some(threads), 0))
+    }
+
+    pub fn check(threads: Option<usize>) -> Result<()> {
+        match threads {
+            Some(threads) if !(1..=MAX_THREADS).contains(&threads) => Err(Error::must_be(
+                "threads",
+                format!("from 1 to {MAX_THREADS}"),
+                threads,
+            )),
+            _ => Ok(()),
         }
     }
 

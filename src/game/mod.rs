@@ -5,6 +5,7 @@ pub(crate) mod board;
 mod dynamics;
 mod encoding;
 mod kernel;
+mod mover;
 mod original;
 mod positions;
 mod rules;
@@ -16,7 +17,9 @@ mod view;
 
 pub use action::Action;
 pub use board::Board;
+pub(crate) use dynamics::Dynamics;
 pub use encoding::{Encoding, Number};
+pub(crate) use mover::{Mover, Moves, with_capacity};
 pub use positions::Positions;
 pub use rules::Rules;
 pub use settings::{Presentation, RenderMode, Reward, Settings};
@@ -27,7 +30,6 @@ pub use view::{Buffers, View};
 use crate::batch::{Env, VecEnv, VecSettings};
 use crate::error::Result;
 use crate::simd::{WIDTH, dispatch};
-use dynamics::Dynamics;
 
 /// One game of 2048. Its methods are those of [`Env`].
 pub type Game2048 = Env<Dynamics>;

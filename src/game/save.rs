@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::{Board, Dynamics, Game2048, Settings, VecGame2048};
 use crate::batch::{Autoreset, Curriculum, Progress, VecSettings};
 use crate::error::{Error, Result};
+use crate::json::{check_format, parse, write};
 use crate::rng::Stream;
 
 const GAME_FORMAT: &str = "game2048/Game2048";
@@ -49,40 +50,8 @@ struct SavedBatch {
 
 impl Header {
     fn check(&self, format: &str) -> Result<()> {
-        if self.format.as_deref() != Some(format) {
-            let got = self
-                .format
-                .as_ref()
-                .map_or("none".into(), |got| format!("{got:?}"));
-            return Err(Error::must_be("its format", format!("{format:?}"), got));
-        }
-        match self.version {
-            Some(VERSION) => Ok(()),
-            Some(newer) if newer > VERSION => Err(Error::Invalid(format!(
-                "it has format version {newer}, and this release reads up to {VERSION}: upgrade game2048"
-            ))),
-            other => Err(Error::must_be(
-                "its version",
-                VERSION,
-                other.map_or("none".into(), |got| got.to_string()),
-            )),
-        }
+        check_format((self.format.as_deref(), self.version), (format, VERSION))
     }
-}
-
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    // Editors on Windows put a byte-order mark first.
-    let mut reader = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-    let value = serde_path_to_error::deserialize(&mut reader);
-    let value = value.map_err(|error| Error::Invalid(error.to_string()))?;
-    reader
-        .end()
-        .map_err(|error| Error::Invalid(error.to_string()))?;
-    Ok(value)
-}
-
-fn write(saved: &impl Serialize) -> String {
-    serde_json::to_string(saved).expect("a save holds only numbers, strings and lists")
 }
 
 impl Game2048 {

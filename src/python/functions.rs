@@ -9,63 +9,11 @@ use super::arguments::{self, flag, integer, shown_shape, wrong_value};
 use super::arrays::{Dtype, Input, Output, numpy_module};
 use super::integers::Integers;
 use super::observer::{Numbers, layout, with_numbers};
-use super::positions::EXPONENTS;
 use super::single::ACTIONS;
-use super::{detach_if_long, memory, settings};
+use super::stack::Stack;
+use super::{Object, settings};
 use crate::batch::MAX_GAMES;
-use crate::game::board::MAX_INPUT_EXPONENT;
-use crate::{Action, Backend, Encoding, Positions, Presentation, Rules, Size, Symmetry};
-
-type Object<'py> = Bound<'py, PyAny>;
-
-/// An argument of shape `(..., rows, columns)`.
-struct Stack<'py> {
-    py: Python<'py>,
-    leading: Vec<usize>,
-    size: Size,
-    exponents: Vec<u8>,
-    rules: Rules,
-}
-
-impl<'py> Stack<'py> {
-    fn new(name: &'static str, exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Self> {
-        let integers = Integers::new(name, exponents)?;
-        let split = integers.shape().split_last_chunk();
-        let split = split.and_then(|(leading, &[rows, columns])| {
-            Some((leading.to_vec(), Size::new(rows, columns).ok()?))
-        });
-        let (leading, size) = split
-            .ok_or_else(|| integers.wrong_shape("(..., rows, columns) with sides from 2 to 16"))?;
-        Ok(Self {
-            py: exponents.py(),
-            leading,
-            size,
-            exponents: integers.to_vec(MAX_INPUT_EXPONENT.into(), EXPONENTS, |exponent| {
-                exponent as u8
-            })?,
-            rules: settings::rules(rules)?,
-        })
-    }
-
-    /// An array with these `axes` for each position.
-    fn output(&self, axes: &[usize], dtype: Dtype) -> PyResult<Output<'py>> {
-        Output::zeros(self.py, &[&self.leading, axes].concat(), dtype)
-    }
-
-    /// An array with these `axes` of boards for each position.
-    fn boards(&self, axes: &[usize]) -> PyResult<Output<'py>> {
-        self.output(
-            &[axes, &[self.size.rows(), self.size.columns()]].concat(),
-            Dtype::Uint8,
-        )
-    }
-
-    fn run(&self, work: impl FnOnce(Positions) + Send) -> PyResult<()> {
-        let positions = Positions::new(self.size, &self.exponents, self.rules)?;
-        detach_if_long(self.py, self.exponents.len(), || work(positions));
-        Ok(())
-    }
-}
+use crate::{Action, Backend, Encoding, Presentation, Symmetry, memory};
 
 #[pyfunction]
 pub fn slide<'py>(
@@ -297,15 +245,14 @@ pub fn simd_backend() -> PyResult<&'static str> {
     Ok(Backend::selected()?.name())
 }
 
+/// A size as `(rows, columns)`, checked.
+#[pyfunction]
+pub fn check_size(size: &Object<'_>) -> PyResult<(usize, usize)> {
+    Ok(settings::size(size)?.into())
+}
+
 /// The fields of a rule set, checked.
 #[pyfunction]
 pub fn check_rules<'py>(rules: &Object<'py>) -> PyResult<Bound<'py, PyDict>> {
-    let Rules {
-        start_tiles,
-        four_probability,
-    } = settings::rules(rules)?;
-    let fields = PyDict::new(rules.py());
-    fields.set_item("start_tiles", start_tiles)?;
-    fields.set_item("four_probability", four_probability)?;
-    Ok(fields)
+    settings::rules_fields(rules.py(), settings::rules(rules)?)
 }

@@ -69,7 +69,7 @@ impl<'py> Integers<'py> {
         allowed: &str,
         narrow: impl Fn(u64) -> T + Copy,
     ) -> PyResult<Vec<T>> {
-        let mut items = super::memory::filled(self.name, self.input.array().len())?;
+        let mut items = crate::memory::filled(self.name, self.input.array().len())?;
         self.write(&mut items, max, allowed, narrow)?;
         Ok(items)
     }

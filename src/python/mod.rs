@@ -1,21 +1,26 @@
 //! The module `game2048._core`: conversions and error mapping, with no rules of its own.
 
+mod agents;
 mod arguments;
 mod arrays;
 mod functions;
 mod guarded;
 mod integers;
-mod memory;
+mod ntuple;
 mod observer;
 mod positions;
 mod settings;
 mod single;
+mod stack;
+mod supervise;
 mod vector;
 
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
 use crate::Error;
+
+type Object<'py> = Bound<'py, PyAny>;
 
 pyo3::import_exception!(gymnasium.error, ResetNeeded);
 pyo3::create_exception!(
@@ -32,6 +37,7 @@ impl From<Error> for PyErr {
             Error::Invalid(_) => PyValueError::new_err(message),
             Error::IllegalMove { .. } => IllegalMoveError::new_err(message),
             Error::ResetNeeded { .. } => ResetNeeded::new_err(message),
+            Error::Stopped => PyKeyboardInterrupt::new_err(message),
         }
     }
 }
@@ -53,10 +59,14 @@ mod _core {
     #[pymodule_export]
     use super::IllegalMoveError;
     #[pymodule_export]
+    use super::agents::{Agent, Solved};
+    #[pymodule_export]
     use super::functions::{
-        afterstates, check_rules, decode, encode, game_seeds, legal_moves, simd_backend, slide,
-        spawn, spawn_outcomes, symmetries,
+        afterstates, check_rules, check_size, decode, encode, game_seeds, legal_moves,
+        simd_backend, slide, spawn, spawn_outcomes, symmetries,
     };
+    #[pymodule_export]
+    use super::ntuple::Network;
     #[pymodule_export]
     use super::single::Game;
     #[pymodule_export]

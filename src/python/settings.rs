@@ -96,6 +96,14 @@ pub fn rules(value: &Bound<'_, PyAny>) -> PyResult<Rules> {
     Ok(rules)
 }
 
+/// The inverse of [`rules`].
+pub fn rules_fields(py: Python<'_>, rules: Rules) -> PyResult<Bound<'_, PyDict>> {
+    let fields = PyDict::new(py);
+    fields.set_item("start_tiles", rules.start_tiles)?;
+    fields.set_item("four_probability", rules.four_probability)?;
+    Ok(fields)
+}
+
 pub fn encoding(value: &Bound<'_, PyAny>) -> PyResult<Encoding> {
     let choices = [
         ("exponents", Encoding::Exponents),

@@ -1,5 +1,6 @@
 //! The engine, on every back end, against a naive implementation.
 
+mod agents;
 mod episodes;
 mod naive;
 mod positions;

@@ -6,7 +6,7 @@ mod spawn;
 mod tally;
 
 pub use legal::{allows, legal_moves, write_masks};
-pub use slide::slide;
+pub use slide::{line_cell, slide, slide_line};
 pub use spawn::{deal, spawn};
 pub use tally::{Overflow, Tally};
 

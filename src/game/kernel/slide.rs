@@ -39,6 +39,17 @@ pub fn slide<S: Simd<L>, const L: usize>(
     }
 }
 
+/// The cell that is `i` from the wall in line `n` of a move, if the board has it.
+pub fn line_cell(size: Size, action: Action, n: usize, i: usize) -> Option<usize> {
+    let lines = match action {
+        Action::Up => Lines::columns(size),
+        Action::Right => Lines::rows(size).backwards(),
+        Action::Down => Lines::columns(size).backwards(),
+        Action::Left => Lines::rows(size),
+    };
+    (n < lines.count && i < lines.length).then(|| lines.cell(n, i))
+}
+
 /// A board's rows or its columns.
 #[derive(Clone, Copy)]
 struct Lines {
@@ -128,14 +139,31 @@ fn slide_lines<S: Simd<L>, const L: usize>(
             line[i] = simd.load(&planes[lines.cell(n, i)]);
         }
         mirror(line, reversed);
-        close_gaps(line, empty);
-        merge(simd, line, empty, tally);
-        close_gaps(&mut line[1..], empty);
+        slide_line(
+            simd,
+            line,
+            empty,
+            #[inline(always)]
+            |made| tally.add(made),
+        );
         mirror(line, reversed);
         for i in 0..lines.length {
             planes[lines.cell(n, i)] = line[i].plane();
         }
     }
+}
+
+/// Slides one line towards index 0. `report` gets the tiles made, as exponents or 0.
+#[inline(always)]
+pub fn slide_line<S: Simd<L>, const L: usize>(
+    simd: S,
+    line: &mut [S::Lanes],
+    empty: S::Lanes,
+    report: impl FnMut(S::Lanes),
+) {
+    close_gaps(line, empty);
+    merge(simd, line, empty, report);
+    close_gaps(&mut line[1..], empty);
 }
 
 #[inline(always)]
@@ -171,7 +199,7 @@ fn merge<S: Simd<L>, const L: usize>(
     simd: S,
     line: &mut [S::Lanes],
     empty: S::Lanes,
-    tally: &mut Tally<S, L>,
+    mut report: impl FnMut(S::Lanes),
 ) {
     let pairs = line.len() - 1;
     let mut made = simd.splat(0);
@@ -182,7 +210,7 @@ fn merge<S: Simd<L>, const L: usize>(
         made = made | (line[i] & merging);
         // Overlapping pairs never both merge, so two pairs share one report.
         if i % 2 == 1 || i + 1 == pairs {
-            tally.add(made);
+            report(made);
             made = simd.splat(0);
         }
     }

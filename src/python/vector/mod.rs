@@ -14,8 +14,9 @@ use super::integers::Integers;
 use super::observer::{self, Space};
 use super::settings::settings;
 use super::single::{ACTIONS, Game};
-use super::{detach_if_long, memory, positions};
+use super::{detach_if_long, positions};
 use crate::batch::{MAX_GAMES, MAX_THREADS};
+use crate::memory;
 use crate::{Action, Autoreset, Buffers, Outputs, Settings, VecGame2048, VecSettings};
 use reports::{Reporter, blank_info};
 use resets::{Arguments, Resets};
@@ -75,7 +76,10 @@ impl State {
     fn check_room(&self, what: &str, per_game: usize, per_cell: usize) -> PyResult<()> {
         let bytes =
             self.envs.num_envs() as u64 * per_game as u64 + self.cells() as u64 * per_cell as u64;
-        memory::check_room(format_args!("{what} {} games", self.envs.num_envs()), bytes)
+        Ok(memory::check_room(
+            format_args!("{what} {} games", self.envs.num_envs()),
+            bytes,
+        )?)
     }
 
     fn step<'py>(&mut self, actions: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
@@ -162,10 +166,8 @@ fn check_room_for_batch(games: usize, settings: &Settings, autoreset: Autoreset)
     };
     let report_bytes = presentation.obs.length(settings.size) * item_bytes + 32;
     let bytes = 64 + 2 * settings.size.cells() + reports * report_bytes;
-    memory::check_room(
-        format_args!("num_envs={games} with these settings"),
-        games as u64 * bytes as u64,
-    )
+    let what = format_args!("num_envs={games} with these settings");
+    Ok(memory::check_room(what, games as u64 * bytes as u64)?)
 }
 
 #[pymethods]

@@ -3,13 +3,12 @@
 use std::fmt::Display;
 use std::fs::read_to_string;
 
-use pyo3::exceptions::PyValueError;
-use pyo3::prelude::*;
+use crate::error::{Error, Result};
 
 /// Below this, asking the system takes longer than allocating.
 const SMALL: u64 = 1 << 26;
 
-pub fn check_room(what: impl Display, bytes: u64) -> PyResult<()> {
+pub fn check_room(what: impl Display, bytes: u64) -> Result<()> {
     if bytes < SMALL {
         return Ok(());
     }
@@ -21,13 +20,14 @@ pub fn check_room(what: impl Display, bytes: u64) -> PyResult<()> {
         _ if !can_reserve(bytes) => "the system refuses that much".into(),
         _ => return Ok(()),
     };
-    Err(PyValueError::new_err(format!(
+    Err(Error::Invalid(format!(
         "{what} would take {:.1} GiB of memory, and {shortage}",
         gibibytes(bytes)
     )))
 }
 
-pub fn filled<T: Clone + Default>(what: impl Display, length: usize) -> PyResult<Vec<T>> {
+#[cfg(feature = "python")]
+pub fn filled<T: Clone + Default>(what: impl Display, length: usize) -> Result<Vec<T>> {
     check_room(what, (length as u64).saturating_mul(size_of::<T>() as u64))?;
     Ok(vec![T::default(); length])
 }

@@ -1,0 +1,49 @@
+"""The command `game2048`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from .. import __version__, _bench, _demo
+from . import evaluating, options, training
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="game2048", description="A fast and exact 2048 environment for reinforcement learning."
+    )
+    parser.add_argument("--version", action="version", version=f"game2048 {__version__}")
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+
+    add = options.add_command(
+        commands, "demo", _demo.main, "learn 2048 with NumPy in about a minute"
+    )
+    add("--moves", type=options.whole(1, 10**12), default=24_000_000, help="to train on")
+    add("--games", type=options.whole(1, 100_000), default=1000, help="to evaluate on")
+    add("--seed", type=options.seed, default=0, help="for all the games")
+
+    add = options.add_command(
+        commands, "bench", _bench.main, "measure steps a second on this machine"
+    )
+    add("--seconds", type=options.positive, default=1.0, help="for each line")
+
+    training.add_to(commands)
+    evaluating.add_to(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    try:
+        arguments.pop("run")(**arguments)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"game2048: {place}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except (ValueError, ModuleNotFoundError) as error:
+        print(f"game2048: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as interruption:
+        print(f"game2048: {str(interruption) or 'interrupted'}", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,57 @@
+"""What the stored formats share."""
+
+import contextlib
+import errno
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ._types import PathLike
+
+PICKLE_VERSION = 1
+
+
+def check_pickle(state: Mapping[str, Any]) -> None:
+    if state["version"] != PICKLE_VERSION:
+        raise ValueError(
+            f"the pickle has format version {state['version']}, and this release reads "
+            f"up to {PICKLE_VERSION}: upgrade game2048"
+        )
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes `path`'s place, whole, unless the block raises."""
+    with _beside(path) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        file.close()
+        os.replace(file.name, os.path.realpath(path))
+
+
+def check_writable(path: PathLike) -> None:
+    """Fails now as `replacing` would later, after long work."""
+    with _beside(path):
+        pass
+
+
+@contextlib.contextmanager
+def _beside(path: PathLike) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
+    if target.exists() and not target.is_file():
+        raise ValueError(f"{path} is a device or a pipe, and cannot be replaced by a file")
+    partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+    try:
+        file = partial.open("xb")
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    try:
+        with file:
+            yield file
+    finally:
+        partial.unlink(missing_ok=True)

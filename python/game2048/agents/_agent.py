@@ -1,0 +1,64 @@
+"""What all agents share."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._files import PICKLE_VERSION, check_pickle
+from .._progress import ProgressBar
+from .._rules import RulesLike, native_rules
+
+
+class Agent:
+    """The base of the native agents. Positions are exponents of shape `(..., rows, columns)`."""
+
+    rules: RulesLike
+
+    @cached_property
+    def _native(self) -> _core.Agent:
+        raise TypeError("Agent is only a base: for a policy of your own, write a function")
+
+    def _next_seed(self) -> int:
+        return 0
+
+    def _env_arguments(self) -> dict[str, Any]:
+        """The game that the agent was made for."""
+        return {"rules": self.rules}
+
+    def act(self, exponents: ArrayLike) -> Any:
+        """The move to play: an int for one position, and an int64 array for several.
+
+        It is 0 where no move is legal.
+        """
+        actions = self._ask(self._native.act, exponents)
+        return actions if actions.ndim else int(actions)
+
+    def action_values(self, exponents: ArrayLike) -> NDArray[np.float64]:
+        """What each move is worth, as `(..., 4)`, with -inf for the illegal ones."""
+        return self._ask(self._native.action_values, exponents)
+
+    def _ask(self, method: Any, exponents: ArrayLike) -> NDArray[Any]:
+        with ProgressBar("thinking", 1) as bar:
+
+            def show(done: int) -> None:
+                if done:
+                    bar.update(done / math.prod(np.shape(exponents)[:-2]))
+
+            answers: NDArray[Any] = method(
+                exponents, native_rules(self.rules), self._next_seed(), show
+            )
+        return answers
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes = {
+            k: v for k, v in vars(self).items() if k not in ("_native", "_network", "_solved")
+        }
+        return {"version": PICKLE_VERSION, "attributes": attributes}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_pickle(state)
+        vars(self).update(state["attributes"])

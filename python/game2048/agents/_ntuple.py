@@ -1,0 +1,209 @@
+"""The learning agent."""
+
+import io
+import json
+import math
+import os
+import sys
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, BinaryIO, TypeVar
+
+from .. import _core
+from .._files import check_writable, replacing
+from .._progress import ProgressBar
+from .._rules import Rules, RulesLike, native_rules
+from .._types import PathLike, Seed, Size
+from ._agent import Agent
+from ._history import History
+
+Self = TypeVar("Self", bound="NTuple")
+
+
+class NTuple(Agent):
+    """Learns afterstate values as sums of table entries, one for each tuple of cells and symmetry.
+
+    Its action values are a move's points plus the points that it expects afterwards. The tables
+    tell tiles apart up to 32768, and take larger ones for that.
+
+    Args:
+        network: `"small"` (4 MB), `"4x6"` (0.8 GB), `"8x6"` (1.6 GB), or a list of tuples of
+            cells, numbered row by row.
+        size: The board's side, or `(rows, columns)`.
+        rules: The rules to train under.
+        stages: The tiles whose arrival each begins a stage with tables of its own, such as
+            `[16384]`. A stage's weights start from those of the one before.
+        initial_value: Every afterstate's value before training. A high one makes the agent
+            explore, which pays in long runs.
+        coherence: Each weight finds its own learning rate. It triples the memory.
+    """
+
+    def __init__(
+        self,
+        network: str | Sequence[Sequence[int]] = "4x6",
+        *,
+        size: Size = 4,
+        rules: RulesLike = "classic",
+        stages: Sequence[int] = (),
+        initial_value: float = 0.0,
+        coherence: bool = True,
+    ) -> None:
+        self._adopt(_core.Network(locals() | {"rules": native_rules(rules)}))
+
+    def _adopt(self, network: _core.Network) -> None:
+        self._network, self._design = network, json.loads(network.design())
+        self.rules = Rules(**self._design["rules"])
+
+    @cached_property
+    def _native(self) -> _core.Agent:
+        return self._network.agent()
+
+    def _env_arguments(self) -> dict[str, Any]:
+        return {"size": self.size, "rules": self.rules}
+
+    def _record(self) -> Any:
+        return json.loads(self._network.record())
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The board, as `(rows, columns)`."""
+        return tuple(self._design["size"])
+
+    @property
+    def tuples(self) -> list[tuple[int, ...]]:
+        """Each tuple's cells, numbered row by row."""
+        return [tuple(cells) for cells in self._design["tuples"]]
+
+    @property
+    def episodes(self) -> int:
+        """The episodes of all its training."""
+        return int(self._record()["episodes"])
+
+    @property
+    def moves(self) -> int:
+        """The moves of all its training."""
+        return int(self._record()["moves"])
+
+    @property
+    def seconds(self) -> float:
+        """The time of all its training."""
+        return float(self._record()["seconds"])
+
+    @property
+    def history(self) -> History:
+        """The learning curve of all its training, also of runs that were interrupted."""
+        return History._from_rows(self._network.history(sys.maxsize))
+
+    def train(
+        self,
+        seconds: float | None = None,
+        *,
+        episodes: int | None = None,
+        seed: Seed = 0,
+        threads: int | None = 1,
+        learning_rate: float | None = None,
+        td_lambda: float | None = None,
+        restarts: bool | None = None,
+        checkpoint: PathLike | None = None,
+        checkpoint_seconds: float = 300.0,
+        progress: bool = True,
+    ) -> History:
+        """Learn by playing, on from any earlier training, and return this run's learning curve.
+
+        Ctrl-C raises `KeyboardInterrupt`, and the agent keeps what it has learned.
+
+        Args:
+            seconds: Stop after this long.
+            episodes: Stop after this many games. On one thread, they repeat exactly.
+            seed: Chooses the games. A later run goes on with the seed's next ones.
+            threads: They share the weights without locks. `None` takes every core.
+            learning_rate: At first 1, or 0.1 without coherence. `None` keeps the last run's,
+                as it does for the next two.
+            td_lambda: The lambda of TD(lambda); at first 0.5.
+            restarts: After each game, play on from its middle, then from the middle of that,
+                and so on, to practise the hard part. At first on.
+            checkpoint: Save here now and then, at the end, and on Ctrl-C.
+            checkpoint_seconds: The time between two checkpoints.
+            progress: Show a bar on standard error, once a second has passed.
+        """
+        arguments = dict(locals())
+        if not checkpoint_seconds > 0:
+            raise ValueError(f"checkpoint_seconds must be above 0, got {checkpoint_seconds}")
+        if checkpoint is not None:
+            check_writable(checkpoint)
+        first, start = self.episodes, time.monotonic()
+        saved_at = start
+
+        def watch(done: int) -> None:
+            nonlocal saved_at
+            scores = self._network.history(500)[:, 1]
+            share = max(
+                (time.monotonic() - start) / (seconds or math.inf), done / (episodes or math.inf)
+            )
+            bar.update(share, f"recent score {scores.mean():,.0f}" if len(scores) else "")
+            if checkpoint is not None and time.monotonic() - saved_at > checkpoint_seconds:
+                self.save(checkpoint, progress=False)
+                saved_at = time.monotonic()
+
+        try:
+            with ProgressBar("training", 1, progress) as bar:
+                self._network.train(arguments, watch)
+        finally:
+            if checkpoint is not None and self.episodes > first:
+                self.save(checkpoint, progress=progress)
+        rows = self._network.history(sys.maxsize)
+        return History._from_rows(rows[rows[:, 0] >= first])
+
+    def save(self, path: PathLike, *, weights_only: bool = False, progress: bool = True) -> None:
+        """Write the agent as a safetensors file, whole or not at all.
+
+        `weights_only` leaves out the coherence tables, which are two thirds of the file. The
+        agent then plays the same, but further training starts at the full learning rate again.
+        """
+        with replacing(path) as file:
+            self._write(file, bool(weights_only), progress)
+
+    def _write(self, file: BinaryIO, weights_only: bool, progress: bool) -> None:
+        with ProgressBar("saving", self._network.file_bytes(weights_only), progress) as bar:
+
+            def write(piece: bytes) -> None:
+                file.write(piece)
+                bar.update(file.tell())
+
+            self._network.write(write, weights_only)
+
+    @classmethod
+    def load(cls: type[Self], path: PathLike, *, progress: bool = True) -> Self:
+        """The agent that `save` wrote, ready to play or to train on."""
+        agent = cls.__new__(cls)
+        with open(os.fspath(path), "rb") as file:
+            try:
+                agent._read(file, os.fstat(file.fileno()).st_size, progress)
+            except ValueError as error:
+                raise ValueError(f"cannot load the agent {path}: {error}") from None
+        return agent
+
+    def _read(self, file: BinaryIO, length: int, progress: bool) -> None:
+        with ProgressBar("loading", length, progress) as bar:
+
+            def read(count: int) -> bytes:
+                bar.update(file.tell())
+                return file.read(count)
+
+            self._adopt(_core.Network.read(read, length))
+
+    def __getstate__(self) -> dict[str, Any]:
+        file = io.BytesIO()
+        self._write(file, weights_only=False, progress=False)
+        return super().__getstate__() | {"file": file.getvalue()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._read(io.BytesIO(state["file"]), len(state["file"]), progress=False)
+
+    def __repr__(self) -> str:
+        return (
+            f"<NTuple of {len(self.tuples)} tuples on {self.size[0]}x{self.size[1]}, "
+            f"trained on {self.moves:,} moves>"
+        )

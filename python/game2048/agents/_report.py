@@ -1,0 +1,163 @@
+"""The results of an evaluation."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._types import PathLike
+from ._plots import finish, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """What `evaluate` found. It prints as a table.
+
+    Attributes:
+        scores: Each game's score, in the order of the seeds.
+        max_tiles: Its largest tile.
+        moves: Its legal moves.
+        truncated: How many games a limit cut short. Their scores count as they stood.
+        illegal_moves: How many illegal moves the policy made.
+        seconds: The time that the games took, summed over the threads.
+    """
+
+    scores: NDArray[np.int64]
+    max_tiles: NDArray[np.int64]
+    moves: NDArray[np.int64]
+    truncated: int
+    illegal_moves: int
+    seconds: float
+
+    @classmethod
+    def combine(cls, reports: Iterable["Report"]) -> "Report":
+        """One report of all these reports' games, such as the shards of an evaluation."""
+        parts = list(reports)
+        if not parts:
+            raise ValueError("reports must hold at least one report, got none")
+        return cls(
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.max_tiles for part in parts]),
+            np.concatenate([part.moves for part in parts]),
+            sum(part.truncated for part in parts),
+            sum(part.illegal_moves for part in parts),
+            sum(part.seconds for part in parts),
+        )
+
+    @property
+    def games(self) -> int:
+        """The number of games."""
+        return len(self.scores)
+
+    @property
+    def mean_score(self) -> float:
+        """The mean of `scores`."""
+        return float(self.scores.mean())
+
+    @property
+    def seconds_per_move(self) -> float:
+        """The mean time of a step on one thread, the game's own share included."""
+        return self.seconds / max(int(self.moves.sum()) + self.illegal_moves, 1)
+
+    def score_interval(self, confidence: float = 0.95) -> tuple[float, float]:
+        """Student's interval for the true mean score. One game gives an infinite one."""
+        quantile = _student_quantile(confidence, self.games - 1)
+        if self.games == 1:
+            return -math.inf, math.inf
+        margin = quantile * float(self.scores.std(ddof=1)) / math.sqrt(self.games)
+        return self.mean_score - margin, self.mean_score + margin
+
+    def tile_rate(self, tile: int) -> float:
+        """The share of games that reached this tile, or a larger one."""
+        if isinstance(tile, bool) or not isinstance(tile, int | np.integer):
+            raise TypeError(f"tile must be an integer, got {tile!r}")
+        if tile < 2 or tile & (tile - 1):
+            raise ValueError(f"tile must be a tile's value, such as 2048, got {tile}")
+        return float(np.mean(self.max_tiles >= min(tile, 2**62 + 1)))
+
+    def tile_interval(self, tile: int, confidence: float = 0.95) -> tuple[float, float]:
+        """Wilson's interval for the true rate, which also holds near 0 and 1."""
+        rate, spread = self.tile_rate(tile), _student_quantile(confidence, 0) ** 2 / self.games
+        margin = math.sqrt(spread * (rate * (1 - rate) + spread / 4))
+        low, high = ((rate + spread / 2 + side * margin) / (1 + spread) for side in (-1, 1))
+        return min(max(low, 0.0), rate), max(min(high, 1.0), rate)
+
+    def _tiles(self) -> list[int]:
+        """From the tile that every game reached to the largest."""
+        low, high = int(self.max_tiles.min()), int(self.max_tiles.max())
+        return [1 << exponent for exponent in range(low.bit_length() - 1, high.bit_length())]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary in plain types, ready for JSON. The intervals are at 95%."""
+        return {
+            "games": self.games,
+            "mean_score": self.mean_score,
+            "score_interval": list(self.score_interval()) if self.games > 1 else None,
+            "median_score": float(np.median(self.scores)),
+            "max_score": int(self.scores.max()),
+            "tile_rates": {str(tile): self.tile_rate(tile) for tile in self._tiles()},
+            "tile_intervals": {str(tile): list(self.tile_interval(tile)) for tile in self._tiles()},
+            "mean_moves": float(self.moves.mean()),
+            "seconds_per_move": self.seconds_per_move,
+            "truncated": self.truncated,
+            "illegal_moves": self.illegal_moves,
+        }
+
+    def __repr__(self) -> str:
+        low, high = self.score_interval()
+        interval = f"95% interval {low:,.1f} to {high:,.1f}" if self.games > 1 else "no interval"
+        each = self.seconds_per_move
+        lines = [
+            f"Games        {self.games:,}",
+            f"Mean score   {self.mean_score:,.1f}  ({interval})",
+            f"Median       {np.median(self.scores):,.0f}  (best {self.scores.max():,})",
+            f"Moves        {self.moves.mean():,.0f} a game, "
+            + (f"{each * 1e3:,.2f} ms each" if each >= 1e-4 else f"{each * 1e6:.2f} us each"),
+            "",
+            f"{'Tile':>7}  Reached  95% interval",
+        ]
+        for tile in self._tiles():
+            low, high = self.tile_interval(tile)
+            lines.append(f"{tile:>7}  {self.tile_rate(tile):7.1%}  {low:.1%} to {high:.1%}")
+        if self.illegal_moves:
+            lines.append(f"Warning: the policy made {self.illegal_moves:,} illegal moves.")
+        if self.truncated:
+            cause = "got stuck or met a limit" if self.illegal_moves else "met a limit"
+            lines.append(f"Warning: {self.truncated:,} games {cause}, and were truncated.")
+        return "\n".join(lines)
+
+    def plot(self, path: PathLike | None = None) -> "Figure":
+        """The scores and the tile rates as a Matplotlib figure, also saved if `path` is given."""
+        figure = new_figure(9)
+        scores, tiles = figure.subplots(1, 2)
+        scores.hist(self.scores, bins=min(40, self.games))
+        scores.axvline(self.mean_score, color="black", label=f"mean {self.mean_score:,.0f}")
+        scores.set(xlabel="score", ylabel="games")
+        scores.xaxis.set_major_formatter("{x:,.0f}")
+        scores.locator_params(axis="x", nbins=5)
+        scores.legend()
+        rates = np.array([self.tile_rate(tile) for tile in self._tiles()])
+        bounds = np.transpose([self.tile_interval(tile) for tile in self._tiles()])
+        tiles.bar([str(tile) for tile in self._tiles()], rates, yerr=abs(bounds - rates))
+        tiles.set(xlabel="tile", ylabel="games that reached it", ylim=(0, 1.02))
+        tiles.yaxis.set_major_formatter("{x:.0%}")
+        return finish(figure, path)
+
+
+def _student_quantile(confidence: float, freedom: int) -> float:
+    """The two-sided quantile of Student's t; of the normal distribution if `freedom` is 0."""
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must be between 0 and 1, such as 0.95, got {confidence}")
+    if not 0 < freedom < 10_000:
+        return NormalDist().inv_cdf((1 + confidence) / 2)
+    # For t = sqrt(freedom) tan(angle), the angle's density is a power of its cosine.
+    angles = np.linspace(0, math.pi / 2, 20_001)
+    areas = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
+    return math.sqrt(freedom) * math.tan(np.interp(confidence * areas[-1], areas, angles))

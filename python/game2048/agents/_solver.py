@@ -1,0 +1,74 @@
+"""Perfect play on small boards."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._arrays import slide
+from .._progress import ProgressBar
+from .._rules import RulesLike, checked_rules, native_rules
+from .._types import Size
+from ._agent import Agent
+
+
+class Solution(Agent):
+    """Perfect play, from `solve`. Its action values are the expected points still to come.
+
+    A position that no game reaches is refused. A pickle holds no values: loading solves again.
+
+    Attributes:
+        size: The board, as `(rows, columns)`.
+        rules: The rule set.
+        num_states: The positions with the player to move, each symmetry class counted once.
+        num_afterstates: Those after a move and before its new tile, counted likewise.
+        expected_score: The mean score of perfect play.
+    """
+
+    def __init__(self, size: Size, *, rules: RulesLike = "classic", progress: bool = True) -> None:
+        self.size, self.rules = _core.check_size(size), checked_rules(rules)
+        self._solve(progress)
+
+    def _solve(self, progress: bool) -> None:
+        with ProgressBar("solving", _core.Solved.steps(self.size), progress) as bar:
+            self._solved = _core.Solved(self.size, native_rules(self.rules), bar.update)
+        self.num_states, self.num_afterstates, self.expected_score = self._solved.totals()
+
+    @cached_property
+    def _native(self) -> _core.Agent:
+        return self._solved.agent()
+
+    def _env_arguments(self) -> dict[str, Any]:
+        return {"size": self.size, "rules": self.rules}
+
+    def regret(self, exponents: ArrayLike, actions: ArrayLike) -> NDArray[np.float64]:
+        """The expected points that each action loses against the best one.
+
+        `actions` is one action for all positions, or one for each. An illegal move loses inf,
+        except where no move is legal: nothing is left to lose there. Summed over a game, the
+        regrets estimate how far a policy's mean score is below `expected_score`.
+        """
+        values = self.action_values(exponents)
+        slide(exponents, actions)  # checks the actions
+        columns = np.broadcast_to(np.asarray(actions, np.int64), values.shape[:-1])
+        values[np.isinf(values).all(-1)] = 0
+        chosen = np.take_along_axis(values, columns[..., None], -1)[..., 0]
+        regrets: NDArray[np.float64] = values.max(-1) - chosen
+        return regrets
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._solve(progress=True)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Solution of {self.size[0]}x{self.size[1]}: {self.num_states:,} states, "
+            f"expected score {self.expected_score:.4f}>"
+        )
+
+
+def solve(size: Size, *, rules: RulesLike = "classic", progress: bool = True) -> Solution:
+    """Perfect play on a board of up to nine cells: 2x2, 2x3, 2x4 or 3x3, either way round."""
+    return Solution(size, rules=rules, progress=progress)

@@ -1,0 +1,88 @@
+//! The evaluation that needs no training: a cost for each run of four cells in a row or column.
+//!
+//! It is a [`Network`] whose tables come from a formula.
+
+use super::network::{IMAGES, KINDS, Network, add_distinct};
+use crate::error::Result;
+use crate::game::Size;
+
+const RUN: usize = 4;
+
+/// What each fault of a run costs. A tile's *mass* is a power of its exponent.
+struct Prices {
+    /// Each tile.
+    tile: f32,
+    /// The tiles' mass, which merging lowers.
+    mass: f32,
+    /// The mass that is missing between two larger tiles, and keeps them apart.
+    hollow: f32,
+    /// How far the largest tile outweighs both ends.
+    inland: f32,
+    /// The differences in mass between neighbours.
+    steps: f32,
+    /// Each pair of neighbours that cannot merge.
+    mismatch: f32,
+}
+
+pub fn network(size: Size) -> Result<Network> {
+    let p: Vec<f32> = PARAMS.with(|p| p.borrow().clone()); // KNOB
+    let prices = |p: &[f32]| Prices {
+        tile: p[0],
+        mass: p[1],
+        hollow: p[2],
+        inland: p[3],
+        steps: p[4],
+        mismatch: p[5],
+    }; // KNOB
+    let (BORDER, INNER, MASS_POWER) = (prices(&p[0..6]), prices(&p[6..12]), p[12]); // KNOB
+    let (rows, columns) = size.into();
+    let mut runs = Vec::new();
+    for (row, column) in (0..size.cells()).map(|cell| (cell / columns, cell % columns)) {
+        for (position, side, stride) in [(column, columns, 1), (row, rows, columns)] {
+            if position + RUN.min(side) <= side {
+                let cells = (0..RUN.min(side)).map(|i| row * columns + column + i * stride);
+                add_distinct(size, &mut runs, cells.collect());
+            }
+        }
+    }
+    let mut network = Network::new(size, &runs, Vec::new(), 0.0)?;
+    let masses = std::array::from_fn(|exponent| (exponent as f32).powf(MASS_POWER));
+    for (cells, tuple) in runs.iter().zip(&network.tuples) {
+        // The first run of its kind lies nearest the top left.
+        let on_border = cells.iter().all(|cell| cell / columns == 0)
+            || cells.iter().all(|cell| cell % columns == 0);
+        let prices = if on_border { &BORDER } else { &INNER };
+        let mut worst = 0f32;
+        for (index, place) in tuple.places().enumerate() {
+            let run: [f32; RUN] = std::array::from_fn(|i| masses[(index >> (4 * i)) % KINDS]);
+            let cost = prices.cost(&run[..cells.len()]);
+            network.weights.entries()[place].set(-cost);
+            worst = worst.max(cost);
+        }
+        // A lost game is worth 0, and any other position must be worth more.
+        network.bias += worst * IMAGES as f32;
+    }
+    let _: [f32; KINDS] = masses; // KNOB
+    Ok(network)
+}
+thread_local! { pub static PARAMS: std::cell::RefCell<Vec<f32>> = vec![100.0,3.0,20.0,20.0,3.0,200.0,100.0,5.0,20.0,20.0,3.0,200.0,3.5].into(); } // KNOB
+
+impl Prices {
+    fn cost(&self, run: &[f32]) -> f32 {
+        let heaviest = |cells: &[f32]| cells.iter().copied().fold(0.0, f32::max);
+        let mut cost = self.inland * (heaviest(run) - run[0].max(run[run.len() - 1]));
+        let mut previous = None;
+        for (i, &mass) in run.iter().enumerate() {
+            cost += self.hollow * (heaviest(&run[..=i]).min(heaviest(&run[i..])) - mass);
+            if mass > 0.0 {
+                cost += self.tile + self.mass * mass;
+                if let Some(neighbour) = previous.replace(mass)
+                    && neighbour != mass
+                {
+                    cost += self.mismatch + self.steps * (neighbour - mass).abs();
+                }
+            }
+        }
+        cost
+    }
+}

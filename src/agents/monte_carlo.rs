@@ -1,0 +1,133 @@
+//! Random playouts, a block of them at a time.
+
+use super::baselines::greedy;
+use super::{Agent, Control, Player};
+use crate::batch::{Block, Game};
+use crate::error::{Error, Result};
+use crate::game::{Action, Board, Dynamics, Rules, Settings, Size};
+use crate::rng::{Purpose, Stream, Streams};
+use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, lanes_of};
+
+/// Values each move by the mean score of random games that begin with it.
+#[derive(Clone, Copy, Debug)]
+pub struct MonteCarlo {
+    playouts: u32,
+    horizon: u32,
+}
+
+impl MonteCarlo {
+    /// With this many `playouts` for each move, each cut off after `horizon` moves.
+    pub fn new(playouts: u32, horizon: u32) -> Result<Self> {
+        for (name, count) in [("playouts", playouts), ("horizon", horizon)] {
+            if count == 0 {
+                return Err(Error::must_be(name, "at least 1", 0));
+            }
+        }
+        Ok(Self { playouts, horizon })
+    }
+}
+
+impl Agent for MonteCarlo {
+    fn player<'a>(
+        &'a self,
+        size: Size,
+        rules: Rules,
+        control: &'a Control,
+    ) -> Result<Box<dyn Player + 'a>> {
+        let game = Dynamics::referee(Settings {
+            size,
+            rules,
+            ..Settings::default()
+        })?
+        .game;
+        let mut player = Playouts {
+            agent: *self,
+            greedy: greedy(size, rules)?,
+            block: Block::blank(&game),
+            samplers: Streams::UNSEEDED,
+            backend: Backend::selected()?,
+            game,
+            control,
+        };
+        player.seed(0);
+        Ok(Box::new(player))
+    }
+}
+
+struct Playouts<'a> {
+    agent: MonteCarlo,
+    greedy: Box<dyn Player>,
+    game: Dynamics,
+    block: Block<Dynamics, WIDTH>,
+    samplers: Streams<WIDTH>,
+    backend: Backend,
+    control: &'a Control,
+}
+
+impl Player for Playouts<'_> {
+    fn seed(&mut self, seed: u64) {
+        for lane in 0..WIDTH {
+            let stream = |index| Stream::new(seed, Purpose::Agent, index as u64);
+            self.block.streams.set(lane, stream(2 * lane));
+            self.samplers.set(lane, stream(2 * lane + 1));
+        }
+    }
+
+    fn action_values(&mut self, exponents: &[u8]) -> Result<[f64; 4]> {
+        let mut totals = self
+            .greedy
+            .action_values(exponents)?
+            .map(|points| points.min(0.0));
+        let board = Board::unchecked(self.game.settings.size, exponents.into());
+        dispatch!(self.backend, simd => self.play_out(simd, &board, &mut totals))?;
+        Ok(totals.map(|total| total / f64::from(self.agent.playouts)))
+    }
+}
+
+impl Playouts<'_> {
+    /// Adds the playouts' scores to the finite `totals`. A lane takes the next playout as soon
+    /// as its last one ends.
+    #[inline(always)]
+    fn play_out<S: Simd<WIDTH>>(
+        &mut self,
+        simd: S,
+        board: &Board,
+        totals: &mut [f64; 4],
+    ) -> Result<()> {
+        let (MonteCarlo { playouts, horizon }, block) = (self.agent, &mut self.block);
+        let legal = totals.map(f64::is_finite);
+        let legal = Action::ALL
+            .into_iter()
+            .filter(|&action| legal[action as usize]);
+        let mut waiting = legal.flat_map(|action| std::iter::repeat_n(action, playouts as usize));
+        let (mut firsts, mut moves_left) = ([Action::Up; WIDTH], [0u32; WIDTH]);
+        let mut playing = 0u32;
+        loop {
+            self.control.check()?;
+            let mut actions = self
+                .game
+                .sample(&block.boards, &self.samplers.draw(&[u8::MAX; WIDTH]));
+            for (lane, first) in lanes_of(!playing).zip(&mut waiting) {
+                self.game.place(&mut block.boards, lane, board);
+                (actions[lane], firsts[lane]) = (first, first);
+                (block.scores[lane], moves_left[lane]) = (0, horizon);
+                playing |= 1 << lane;
+            }
+            if playing == 0 {
+                return Ok(());
+            }
+            let (over, _) = self
+                .game
+                .play::<f32, _, _>(simd, block, &actions, simd.mask(playing));
+            let mut cut_off = [0; WIDTH];
+            for lane in 0..WIDTH {
+                moves_left[lane] = moves_left[lane].wrapping_sub(1);
+                cut_off[lane] = if moves_left[lane] == 0 { u8::MAX } else { 0 };
+            }
+            for lane in lanes_of((over | simd.load(&cut_off)).bits() & playing) {
+                totals[firsts[lane] as usize] += block.scores[lane] as f64;
+                playing ^= 1 << lane;
+            }
+        }
+    }
+}

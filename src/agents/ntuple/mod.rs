@@ -1,0 +1,90 @@
+//! An agent that learns afterstate values.
+
+mod design;
+mod file;
+mod learner;
+mod record;
+mod training;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use design::Design;
+pub use record::{Episode, Record};
+pub use training::{Learning, Plan};
+
+use super::expectimax::searcher;
+use super::network::{Network, Table};
+use super::{Agent, Control, Player, Search};
+use crate::error::{Error, Result};
+use crate::game::{Rules, Size};
+
+/// Plays the move whose points and learned afterstate value add up to the most.
+pub struct NTuple {
+    design: Design,
+    network: Arc<Network>,
+    /// For each weight, the sum of its errors and the sum of their magnitudes.
+    coherence: Option<Table>,
+    record: Mutex<Record>,
+    /// Held during training.
+    trainer: Mutex<()>,
+}
+
+impl NTuple {
+    /// An untrained agent. One that memory would not hold is refused before anything is allocated.
+    pub fn new(design: Design) -> Result<Self> {
+        design.check()?;
+        design.check_room()?;
+        let network = Network::new(
+            design.size,
+            &design.tuples,
+            design.thresholds(),
+            design.initial_value,
+        )?;
+        let coherence = design
+            .coherence
+            .then(|| Table::zeroed(2 * network.weights.entries().len()));
+        Ok(Self {
+            coherence: coherence.transpose()?,
+            network: Arc::new(network),
+            record: Mutex::new(Record::new(Learning::suited_to(&design))),
+            trainer: Mutex::new(()),
+            design,
+        })
+    }
+
+    /// What it is made of.
+    pub fn design(&self) -> &Design {
+        &self.design
+    }
+
+    /// Its training so far. Training waits while this is held.
+    pub fn record(&self) -> MutexGuard<'_, Record> {
+        self.record.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn network_for(&self, size: Size) -> Result<Arc<Network>> {
+        if size != self.design.size {
+            return Err(Error::must_be(
+                "the board",
+                format!("{}, as the network is", self.design.size),
+                size,
+            ));
+        }
+        Ok(Arc::clone(&self.network))
+    }
+}
+
+impl Agent for NTuple {
+    fn player<'a>(
+        &'a self,
+        size: Size,
+        rules: Rules,
+        control: &'a Control,
+    ) -> Result<Box<dyn Player + 'a>> {
+        let search = Search {
+            depth: Some(1),
+            ..Search::default()
+        };
+        searcher(self.network_for(size)?, search, rules, control)
+    }
+}

@@ -1,0 +1,122 @@
+//! A training run: its settings, its threads and its end.
+
+use std::sync::TryLockError;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::learner::Learner;
+use super::{Design, NTuple};
+use crate::agents::{Control, duration};
+use crate::batch::Workers;
+use crate::error::{Error, Result, check_probability};
+use crate::game::{Mover, with_capacity};
+use crate::rng::{Purpose, Stream};
+
+/// How an agent learns. Start from its [`Record`](super::Record)'s.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Learning {
+    /// The share of an error that one update removes, at most: above 0, and up to 1.
+    pub learning_rate: f64,
+    /// The λ of TD(λ): 0 learns from the next afterstate's value, and 1 from the final score.
+    pub td_lambda: f64,
+    /// After each game, plays again from its middle, and so on, which practises the hard part.
+    pub restarts: bool,
+}
+
+impl Learning {
+    pub(super) fn suited_to(design: &Design) -> Self {
+        Self {
+            learning_rate: if design.coherence { 1.0 } else { 0.1 },
+            td_lambda: 0.5,
+            restarts: true,
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if !(self.learning_rate > 0.0 && self.learning_rate <= 1.0) {
+            return Err(Error::must_be(
+                "learning_rate",
+                "above 0 and at most 1",
+                self.learning_rate,
+            ));
+        }
+        check_probability("td_lambda", self.td_lambda)
+    }
+}
+
+/// One run of training. It ends at the first of its limits, and needs at least one.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The wall time.
+    pub seconds: Option<f64>,
+    /// The games from a first board. On one thread, they repeat exactly.
+    pub episodes: Option<u64>,
+    /// An episode's tiles depend on this and on its number, which goes on from earlier runs.
+    pub seed: u64,
+    /// `None` takes every core.
+    pub threads: Option<usize>,
+    /// `None` learns as the last run did.
+    pub learning: Option<Learning>,
+}
+
+impl NTuple {
+    /// Learns by playing. `control` counts the episodes; a stop keeps what was learned.
+    pub fn train(&self, plan: Plan, control: &Control) -> Result<()> {
+        if plan.seconds.is_none() && plan.episodes.is_none() {
+            return Err(Error::Invalid(
+                "training needs a limit: give seconds or episodes".into(),
+            ));
+        }
+        let learning = plan.learning.unwrap_or_else(|| self.record().learning);
+        learning.check()?;
+        let (start, limit) = (Instant::now(), plan.seconds.map(duration).transpose()?);
+        let mut workers = Workers::for_jobs(plan.threads, usize::MAX)?;
+        let trainer = self.trainer.try_lock();
+        if let Err(TryLockError::WouldBlock) = trainer {
+            return Err(Error::Invalid(
+                "the agent is training already, in another thread".into(),
+            ));
+        }
+
+        self.record().learning = learning;
+        let (first, earlier_seconds) = {
+            let record = self.record();
+            (record.episodes, record.seconds)
+        };
+        let end = first.saturating_add(plan.episodes.unwrap_or(u64::MAX));
+        let goes_on =
+            || control.check().is_ok() && limit.is_none_or(|limit| start.elapsed() < limit);
+        let next_episode = || {
+            let mut record = self.record();
+            let number = Some(record.episodes).filter(|&number| number < end && goes_on())?;
+            record.episodes += 1;
+            Some(number)
+        };
+        let count = |moves: usize| {
+            let mut record = self.record();
+            record.moves = record.moves.saturating_add(moves as u64);
+            record.seconds = earlier_seconds + start.elapsed().as_secs_f64();
+            goes_on()
+        };
+        with_capacity!(self.design.size, N => {
+            let mover = Mover::<N>::new(self.design.size, self.design.rules)?;
+            workers.run(0..workers.threads(), |_| {
+                let mut learner = Learner::new(self, &mover, learning, &count);
+                while let Some(number) = next_episode() {
+                    let mut stream = Stream::new(plan.seed, Purpose::Training, number);
+                    let Some(score) = learner.play(mover.deal(&mut stream), &mut stream) else { return };
+                    self.record().add(number, score);
+                    if learning.restarts {
+                        learner.replay_endings(&mut stream);
+                    }
+                    control.advance();
+                }
+            });
+        });
+        control.check()
+    }
+}

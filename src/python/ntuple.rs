@@ -1,0 +1,173 @@
+//! The native side of `game2048.agents.NTuple`.
+
+use std::io;
+use std::sync::Arc;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyString};
+
+use super::agents::{Agent, optional_number, threads};
+use super::arguments::{flag, integer, number, optional_integer, seed, sequence, wrong_type};
+use super::arrays::{Dtype, Output};
+use super::supervise::supervise;
+use super::{Object, settings};
+use crate::agents::{Design, Learning, NTuple, Plan};
+use crate::{Size, json};
+
+/// An n-tuple network and its training.
+#[pyclass(frozen, module = "game2048._core")]
+pub struct Network(pub Arc<NTuple>);
+
+fn integers(name: &str, value: &Object<'_>, max: u64, allowed: &str) -> PyResult<Vec<u64>> {
+    let items = sequence(value)?.ok_or_else(|| wrong_type(name, "a list of integers", value))?;
+    let item = |(index, item)| integer(format_args!("{name}[{index}]"), item, 0..=max, allowed);
+    items.iter().enumerate().map(item).collect()
+}
+
+fn design(network: &Object<'_>, size: Size) -> PyResult<Design> {
+    if let Ok(name) = network.cast::<PyString>() {
+        return Ok(Design::named(&name.to_string_lossy(), size)?);
+    }
+    let allowed = format_args!("one of {:?}, or a list of tuples of cells", Design::names());
+    let tuples = sequence(network)?.ok_or_else(|| wrong_type("network", allowed, network))?;
+    let allowed = format!(
+        "a cell's number, row by row, from 0 to {}",
+        size.cells() - 1
+    );
+    let cells = |(index, cells)| {
+        let cells = integers(
+            &format!("network[{index}]"),
+            cells,
+            size.cells() as u64 - 1,
+            &allowed,
+        )?;
+        Ok(cells.into_iter().map(|cell| cell as usize).collect())
+    };
+    Ok(Design {
+        tuples: tuples
+            .iter()
+            .enumerate()
+            .map(cells)
+            .collect::<PyResult<_>>()?,
+        ..Design::named("small", size)?
+    })
+}
+
+#[pymethods]
+impl Network {
+    /// From a dict of `NTuple`'s arguments.
+    #[new]
+    fn new(arguments: &Object<'_>) -> PyResult<Self> {
+        let get = |name: &str| arguments.get_item(name);
+        let stages = integers("stages", &get("stages")?, 1 << 62, "a tile")?;
+        let design = Design {
+            rules: settings::rules(&get("rules")?)?,
+            stages: stages.into_iter().map(|tile| tile as i64).collect(),
+            initial_value: number("initial_value", &get("initial_value")?)? as f32,
+            coherence: flag("coherence", &get("coherence")?)?,
+            ..design(&get("network")?, settings::size(&get("size")?)?)?
+        };
+        Ok(Self(Arc::new(NTuple::new(design)?)))
+    }
+
+    fn agent(&self) -> Agent {
+        Agent::quick(self.0.clone())
+    }
+
+    /// As JSON.
+    fn design(&self) -> String {
+        json::write(self.0.design())
+    }
+
+    /// As JSON, without the history.
+    fn record(&self) -> String {
+        json::write(&*self.0.record())
+    }
+
+    /// A row for each of the `last` episodes: its number, score, moves and seconds.
+    fn history<'py>(&self, py: Python<'py>, last: usize) -> PyResult<Object<'py>> {
+        let rows: Vec<_> = {
+            let history = &self.0.record().history;
+            history[history.len().saturating_sub(last)..]
+                .iter()
+                .map(|episode| episode.row())
+                .collect()
+        };
+        let mut array = Output::zeros(py, &[rows.len(), 4], Dtype::Float64)?;
+        array.items().copy_from_slice(rows.as_flattened());
+        Ok(array.into_any())
+    }
+
+    /// From a dict of the arguments of `NTuple.train`.
+    fn train(&self, arguments: &Object<'_>, progress: &Object<'_>) -> PyResult<()> {
+        let get = |name: &str| arguments.get_item(name);
+        let (last, restarts) = (self.0.record().learning, get("restarts")?);
+        let learning = Learning {
+            learning_rate: optional_number("learning_rate", &get("learning_rate")?)?
+                .unwrap_or(last.learning_rate),
+            td_lambda: optional_number("td_lambda", &get("td_lambda")?)?.unwrap_or(last.td_lambda),
+            restarts: if restarts.is_none() {
+                last.restarts
+            } else {
+                flag("restarts", &restarts)?
+            },
+        };
+        let plan = Plan {
+            seconds: optional_number("seconds", &get("seconds")?)?,
+            episodes: optional_integer("episodes", &get("episodes")?, 1 << 53)?,
+            seed: seed("seed", &get("seed")?)?,
+            threads: threads(&get("threads")?)?,
+            learning: Some(learning),
+        };
+        supervise(progress, |control| self.0.train(plan, control))
+    }
+
+    fn file_bytes(&self, weights_only: bool) -> u64 {
+        self.0.file_bytes(weights_only)
+    }
+
+    /// Calls `write` with each piece of the file.
+    fn write(&self, py: Python<'_>, write: Py<PyAny>, weights_only: bool) -> PyResult<()> {
+        Ok(py.detach(|| self.0.write_to(Pieces(write), weights_only))?)
+    }
+
+    /// Calls `read` with a length, for each piece of the file.
+    #[staticmethod]
+    fn read(py: Python<'_>, read: Py<PyAny>, length: u64) -> PyResult<Self> {
+        match py.detach(|| NTuple::read_from(Pieces(read), length)) {
+            Ok(agent) => Ok(Self(Arc::new(agent))),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                Err(PyValueError::new_err(error.to_string()))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// A file behind a Python function. Its exceptions pass through, Ctrl-C's among them.
+struct Pieces(Py<PyAny>);
+
+impl io::Write for Pieces {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Python::attach(|py| self.0.call1(py, (PyBytes::new(py, bytes),)).map(drop))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl io::Read for Pieces {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        Python::attach(|py| {
+            let piece = self.0.bind(py).call1((buffer.len(),))?;
+            piece
+                .cast::<PyBytes>()
+                .map_err(PyErr::from)?
+                .as_bytes()
+                .read(buffer)
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! Positions with any leading axes, as the array functions and the agents take them.
+
+use pyo3::prelude::*;
+
+use super::arrays::{Dtype, Output};
+use super::integers::Integers;
+use super::positions::EXPONENTS;
+use super::{Object, detach_if_long, settings};
+use crate::game::board::MAX_INPUT_EXPONENT;
+use crate::{Positions, Rules, Size};
+
+/// An argument of shape `(..., rows, columns)`.
+pub struct Stack<'py> {
+    pub py: Python<'py>,
+    pub leading: Vec<usize>,
+    pub size: Size,
+    pub exponents: Vec<u8>,
+    pub rules: Rules,
+}
+
+impl<'py> Stack<'py> {
+    pub fn new(name: &'static str, exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Self> {
+        let integers = Integers::new(name, exponents)?;
+        let split = integers.shape().split_last_chunk();
+        let split = split.and_then(|(leading, &[rows, columns])| {
+            Some((leading.to_vec(), Size::new(rows, columns).ok()?))
+        });
+        let (leading, size) = split
+            .ok_or_else(|| integers.wrong_shape("(..., rows, columns) with sides from 2 to 16"))?;
+        Ok(Self {
+            py: exponents.py(),
+            leading,
+            size,
+            exponents: integers.to_vec(MAX_INPUT_EXPONENT.into(), EXPONENTS, |exponent| {
+                exponent as u8
+            })?,
+            rules: settings::rules(rules)?,
+        })
+    }
+
+    /// An array with these `axes` for each position.
+    pub fn output(&self, axes: &[usize], dtype: Dtype) -> PyResult<Output<'py>> {
+        Output::zeros(self.py, &[&self.leading, axes].concat(), dtype)
+    }
+
+    /// An array with these `axes` of boards for each position.
+    pub fn boards(&self, axes: &[usize]) -> PyResult<Output<'py>> {
+        self.output(
+            &[axes, &[self.size.rows(), self.size.columns()]].concat(),
+            Dtype::Uint8,
+        )
+    }
+
+    pub fn run(&self, work: impl FnOnce(Positions) + Send) -> PyResult<()> {
+        let positions = Positions::new(self.size, &self.exponents, self.rules)?;
+        detach_if_long(self.py, self.exponents.len(), || work(positions));
+        Ok(())
+    }
+}

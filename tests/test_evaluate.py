@@ -1,0 +1,149 @@
+import json
+import sys
+import time
+
+import numpy as np
+import pytest
+from helpers import ctrl_c_after
+from numpy.testing import assert_allclose, assert_equal
+
+import game2048
+from game2048 import Game2048, evaluate
+from game2048._progress import ProgressBar
+from game2048.agents import Expectimax, Greedy, MonteCarlo, NTuple, Random, Report
+
+
+def results(report):
+    return report.scores, report.max_tiles, report.moves, report.truncated, report.illegal_moves
+
+
+def first_legal(obs, mask):
+    return mask.argmax(1)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{}, {"size": (3, 5), "max_episode_steps": 150}, {"target": 64, "stop_at_target": True}],
+)
+def test_each_game_is_its_seeds_first_episode(arguments):
+    agent, games = Greedy(), []
+    for seed in game2048.game_seeds(7, 40):
+        env = Game2048(**arguments)
+        obs, _ = env.reset(seed=seed)
+        while not env.done:
+            obs, _, terminated, _, _ = env.step(agent.act(obs))
+        games.append((env.score, env.max_tile, env.moves, not terminated))
+    *columns, truncated = np.transpose(games)
+    for player in (agent, lambda obs, mask: agent.act(obs)):
+        report = evaluate(player, 40, 7, illegal="raise", **arguments)
+        assert_equal(results(report), (*columns, truncated.sum(), 0))
+
+
+@pytest.mark.parametrize("agent", [Random(), MonteCarlo(2), Expectimax(3, cutoff=0.05)], ids=repr)
+def test_threads_and_shards_change_nothing(agent):
+    whole = results(evaluate(agent, 12, 3, threads=1, size=3))
+    assert_equal(results(evaluate(agent, 12, 3, threads=5, size=3)), whole)
+    shards = [evaluate(agent, 4, 3, first_game=first, size=3) for first in (0, 4, 8)]
+    assert_equal(results(Report.combine(shards)), whole)
+
+
+def test_a_policy_in_several_batches_plays_the_same_games():
+    tail = evaluate(first_legal, 10, first_game=4090, size=2)
+    assert_equal(evaluate(first_legal, 4100, size=2).scores[4090:], tail.scores)
+
+
+def test_random_play_scores_the_reference():
+    low, high = evaluate(Random(), 20_000).score_interval(0.9999)
+    assert low < 1095.1 < high
+
+
+def test_a_policy_gets_its_encoding_and_only_running_games():
+    def policy(obs, mask):
+        assert obs["observations"].shape == (len(mask), 288)
+        assert mask.dtype == bool
+        assert mask.any(1).all()
+        return mask.argmax(1).tolist()
+
+    view = {"obs": "onehot", "flatten": True, "mask_in_obs": True}
+    assert_equal(results(evaluate(policy, 30, **view)), results(evaluate(first_legal, 30)))
+
+
+def test_a_subclass_is_asked_through_its_own_act():
+    class FirstLegal(Greedy):
+        def act(self, exponents):
+            return game2048.legal_moves(exponents).argmax(-1)
+
+    assert_equal(evaluate(FirstLegal(), 20).scores, evaluate(first_legal, 20).scores)
+
+
+def test_a_stuck_policy_ends_and_is_flagged():
+    report = evaluate(lambda obs, mask: np.full(len(obs), 3), 10)
+    assert (report.truncated, report.illegal_moves) == (10, 1000)
+    assert "10 games got stuck" in str(report)
+    assert "Warning" not in str(evaluate(Greedy(), 10))
+
+
+def report_of(scores, tiles):
+    return Report(np.array(scores), np.array(tiles), np.ones(len(scores), int), 0, 0, 1.0)
+
+
+def test_intervals_match_the_tables():
+    report = report_of(range(10), [2048] * 8 + [1024] * 2)
+    margin = 2.262157 * np.std(range(10), ddof=1) / 10**0.5
+    assert_allclose(report.score_interval(), (4.5 - margin, 4.5 + margin), rtol=1e-6)
+    assert_allclose(report_of([-1, 1], [2, 2]).score_interval(), (-12.7062, 12.7062), rtol=1e-5)
+    assert [report.tile_rate(tile) for tile in (2, 2048, 4096)] == [1, 0.8, 0]
+    assert_allclose(report.tile_interval(2048), (0.4902, 0.9433), atol=1e-4)
+    assert_allclose(report.tile_interval(4096), (0, 0.2775), atol=1e-4)
+    with pytest.raises(ValueError, match="such as 2048"):
+        report.tile_rate(11)
+    with pytest.raises(ValueError, match="confidence"):
+        report.score_interval(95)
+
+
+@pytest.mark.parametrize("games", [1, 50])
+def test_reports_and_histories_print_and_plot(games, tmp_path):
+    report, history = evaluate(Greedy(), games), NTuple("small").train(episodes=games)
+    assert f"{report.mean_score:,.1f}" in str(report)
+    assert json.loads(json.dumps(report.to_dict(), allow_nan=False))["games"] == games
+    assert sum(bar.get_height() for bar in report.plot().axes[0].patches) == games
+    assert history.plot(tmp_path / "curve.png").axes[0].lines[0].get_ydata().min() > 0
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("agent", "arguments", "cause"),
+    [
+        (Greedy, {}, r"write Greedy\(\)"),
+        ("greedy", {}, "agent must be"),
+        (Greedy(), {"games": 0}, "games must be"),
+        (Greedy(), {"games": 1.5}, "games must be"),
+        (Greedy(), {"first_game": -1}, "first_game must be"),
+        (Greedy(), {"seed": None}, "seed must be"),
+        (Greedy(), {"threads": 0}, "threads must be"),
+        (Greedy(), {"sice": 3}, "sice"),
+        (lambda obs, mask: 0, {}, "one action for each game"),
+        (lambda obs, mask: mask.mean(1), {}, "integer actions"),
+        (lambda obs, mask: mask.argmax(1) + 256, {}, "must be 0 .up."),
+    ],
+)
+def test_bad_arguments_are_named(agent, arguments, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        evaluate(agent, **arguments)
+
+
+def test_ctrl_c_ends_an_endless_game():
+    with ctrl_c_after(0.1):
+        evaluate(Greedy(), size=16)
+
+
+def test_progress_shows_late_and_redraws_in_a_notebook(capsys, monkeypatch):
+    evaluate(Greedy(), 1)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    with ProgressBar("working", 4, delay=0.01) as bar:
+        time.sleep(0.02)
+        bar.update(1, "note")
+    first, last = capsys.readouterr().err.split("\r")[1:]
+    assert " 25% " in first
+    assert "100% " in last
