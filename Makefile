@@ -7,23 +7,30 @@ BENCH_VENV ?= .venv-bench
 BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
-.PHONY: demo install test test-trainers lint format bench clean
+.PHONY: demo install notebooks test test-views test-trainers lint format bench clean
 
 demo: install
 	$(BIN)/game2048 demo
 
 install: $(VENV)/.installed
 
+notebooks: install
+	$(BIN)/pip install --quiet anywidget jupyterlab matplotlib pillow
+	$(BIN)/jupyter lab notebooks
+
 test: install $(VENV)/.tools
 	cargo test --locked
 	$(BIN)/pytest -q
+
+test-views: install $(VENV)/.tools $(VENV)/.views
+	$(BIN)/pytest -q -W default --disable-warnings tests/views
 
 # RLlib pins an older Gymnasium, so the environment's own tests run here again.
 test-trainers: export PYTHONPATH := $(abspath python)
 test-trainers: install $(TRAINERS_VENV)/.libraries
 	$(TRAINERS_VENV)/bin/pytest -q
 	$(TRAINERS_VENV)/bin/pytest -q --disable-warnings tests/trainers
-	$(BIN)/mypy --python-executable $(TRAINERS_VENV)/bin/python
+	$(BIN)/mypy --python-executable $(TRAINERS_VENV)/bin/python --follow-imports silent python/game2048/_sb3.py
 
 lint: install $(VENV)/.tools
 	cargo fmt --check
@@ -58,6 +65,10 @@ $(VENV)/.installed: $(VENV)/.created $(SOURCES)
 
 $(VENV)/.tools: $(VENV)/.created requirements-dev.txt
 	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+$(VENV)/.views: $(VENV)/.created requirements-views.txt
+	$(BIN)/pip install --quiet -r requirements-views.txt
 	touch $@
 
 $(TRAINERS_VENV)/.libraries: requirements-trainers.txt

@@ -63,9 +63,8 @@ def main() -> None:
     binary = arguments.binary.resolve()
     ratios = [theirs(binary, seed) / ours(seed) for seed in range(arguments.rounds)]
     ratio = statistics.median(ratios)
-    print(
-        f"Median: {ratio:.2f} times as soon; target {TARGET} {'met' if ratio >= TARGET else 'MISSED'}"
-    )
+    verdict = "met" if ratio >= TARGET else "MISSED"
+    print(f"Median: {ratio:.2f} times as soon; target {TARGET} {verdict}")
 
 
 if __name__ == "__main__":

@@ -65,8 +65,8 @@ pub use batch::{
 };
 pub use error::{Error, Result};
 pub use game::{
-    Action, Board, Buffers, Encoding, Game2048, Number, Positions, Presentation, RenderMode,
-    Reward, Rules, Settings, Size, Symmetry, VecGame2048, View,
+    Action, Board, Buffers, Encoding, Game2048, Motion, Number, Positions, Presentation,
+    RenderMode, Replay, Reward, Rules, Settings, Size, Symmetry, VecGame2048, View,
 };
 pub use rng::game_seeds;
 pub use simd::Backend;

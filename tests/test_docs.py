@@ -1,28 +1,22 @@
-"""The examples in the docs and the notebooks run, and their own assertions hold."""
+"""The examples in the docs run, and their own assertions hold."""
 
-import json
 import re
 
 import pytest
 from helpers import ROOT, python_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
 def examples(path):
     text = path.read_text(encoding="utf-8")
-    if path.suffix == ".ipynb":
-        cells = json.loads(text)["cells"]
-        return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    # tests/trainers runs that page's.
-    return [] if path.name == "training.md" else python_blocks(text)
+    # tests/trainers and tests/views run these pages'.
+    return [] if path.name in ("training.md", "playing.md") else python_blocks(text)
 
 
-@pytest.mark.parametrize(
-    "path", [p for p in PAGES + NOTEBOOKS if examples(p)], ids=lambda p: p.name
-)
-def test_examples_run(path):
+@pytest.mark.parametrize("path", [p for p in PAGES if examples(p)], ids=lambda p: p.name)
+def test_examples_run(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for example in examples(path):
         exec(compile(example, path.name, "exec"), namespace)

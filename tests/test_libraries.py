@@ -12,10 +12,11 @@ from numpy.testing import assert_equal
 from game2048 import Game2048, VecGame2048, game_seeds
 
 LIBRARIES = ["torch", "stable_baselines3", "sb3_contrib", "torchrl", "ray", "minari"]
+LIBRARIES += ["matplotlib", "PIL", "anywidget", "prompt_toolkit"]
 WITHOUT_THEM = f"import sys; sys.modules.update(dict.fromkeys({LIBRARIES})); "
 
 
-def test_the_import_loads_no_training_library():
+def test_the_import_loads_no_optional_library():
     code = f"import sys, game2048; print(sorted(sys.modules.keys() & {LIBRARIES}))"
     assert run_python("-c", code).stdout.strip() == "[]"
 

@@ -54,8 +54,9 @@ def test_the_score_rises(design, learning):
 
 
 def test_it_learns_the_true_values_of_2x2():
-    agent, solution = NTuple(size=2, initial_value=200), game2048.solve(2)
-    agent.train(episodes=100_000)
+    agent, solution = NTuple(size=2, initial_value=200, coherence=False), game2048.solve(2)
+    # In small steps: a large one can rule out the best move by bad luck, for good.
+    agent.train(episodes=100_000, learning_rate=0.01)
     start = [[1, 1], [0, 0]]
     assert_allclose(
         agent.action_values(start).max(), solution.action_values(start).max(), rtol=0.03
@@ -133,7 +134,9 @@ def test_named_networks_cover_any_board(name, size):
     images = game2048.symmetries(numbers)[0].reshape(-1, numbers.size)
     assert {*images[:, np.concatenate(agent.tuples)].flat} == {*numbers.flat}
     if size == 4:
-        assert len(agent.tuples) == {"small": 5, "4x6": 4, "8x6": 8}[name]
+        plain = NTuple(name, short_tuples=False, coherence=False).tuples
+        assert len(plain) == {"small": 5, "4x6": 4, "8x6": 8}[name]
+        assert agent.tuples == [*plain, (0, 1, 2), (4, 5, 6), (1, 5, 6), (5, 6)]
 
 
 def test_the_time_limit_holds_in_an_endless_game():
@@ -225,7 +228,7 @@ def sample_pickles():
 
 
 def sample_file():
-    """Not trained: two weights are set by hand."""
+    """Not trained: its two weights were set directly."""
     return NTuple.load(DATA / "agent-v1.safetensors")
 
 

@@ -77,6 +77,7 @@ def test_equals_sync_vector_env(mode, arguments):
 
 def test_takes_the_single_games_arguments():
     single, batch = (inspect.signature(cls.__init__).parameters for cls in (Game2048, VecGame2048))
+    single = {name: each for name, each in single.items() if name != "record"}
     assert {name: batch[name] for name in single} == single
 
 

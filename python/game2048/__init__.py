@@ -2,7 +2,8 @@
 
 `Game2048` is one game and `VecGame2048` a native batch; both follow Gymnasium's interface.
 The functions work on arrays of positions, with no game around them. `agents` has the baselines,
-`evaluate` scores a policy, and `solve` gives perfect play on small boards.
+`evaluate` scores a policy, and `solve` gives perfect play on small boards. `play` gives a
+game to play in a notebook.
 """
 
 import importlib as _importlib
@@ -23,6 +24,9 @@ from ._arrays import (
 )
 from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
 from ._env import Game2048
+from ._parse import parse_board
+from ._play import play
+from ._replay import Replay
 from ._rules import Action, Rules
 from ._vector import VecGame2048
 from .agents._evaluation import evaluate
@@ -32,6 +36,7 @@ __all__ = [
     "Action",
     "Game2048",
     "IllegalMoveError",
+    "Replay",
     "Rules",
     "VecGame2048",
     "__version__",
@@ -42,6 +47,8 @@ __all__ = [
     "evaluate",
     "game_seeds",
     "legal_moves",
+    "parse_board",
+    "play",
     "simd_backend",
     "slide",
     "solve",
@@ -59,7 +66,7 @@ def __getattr__(name: str) -> _types_module.ModuleType:
 
 
 # Pickles name a class by its module, and must outlive the private ones.
-for _class in (Action, Game2048, Rules, VecGame2048):
+for _class in (Action, Game2048, Replay, Rules, VecGame2048):
     _class.__module__ = __name__
 
 if "game2048/Game2048-v0" not in _gymnasium.registry:

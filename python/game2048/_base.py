@@ -10,15 +10,19 @@ from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
 from ._files import PICKLE_VERSION, check_pickle
+from ._views.human import Viewer
 
 
 class NativeEnv:
     """The Python half of a class whose games live in a native base."""
 
     _np_random_seed: int | None = None
+    metadata: dict[str, Any]
+    render_mode: str | None
 
     if TYPE_CHECKING:
 
+        def _watch(self, watched: bool) -> None: ...
         def _save(self) -> Any: ...
         def _load(self, saved: Any) -> None: ...
         def _space(self) -> tuple[list[int], np.dtype[Any], int, bool]: ...
@@ -42,6 +46,14 @@ class NativeEnv:
         self._np_random_seed = seed
         vars(self).pop("_np_random", None)
 
+    def _set_render_mode(self, render_mode: str | None) -> None:
+        self.render_mode = render_mode
+        self._watch(render_mode == "human")
+
+    @cached_property
+    def _viewer(self) -> Viewer:
+        return Viewer()
+
     def _game_space(self) -> spaces.Space[Any]:
         shape, dtype, high, mask_in_obs = self._space()
         box = spaces.Box(0, high, tuple(shape), dtype.type)
@@ -54,9 +66,13 @@ class NativeEnv:
         return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": PICKLE_VERSION, "native": self._save(), "attributes": dict(vars(self))}
+        attributes = {name: value for name, value in vars(self).items() if name != "_viewer"}
+        return {"version": PICKLE_VERSION, "native": self._save(), "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_pickle(state)
         self._load(state["native"])
         vars(self).update(state["attributes"])
+        # An earlier release knew fewer.
+        self.metadata = self.metadata | {"render_modes": type(self).metadata["render_modes"]}
+        self._watch(self.render_mode == "human")

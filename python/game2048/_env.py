@@ -1,8 +1,8 @@
 """One game."""
 
-import json
 import operator
-from collections.abc import Mapping
+import weakref
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -13,11 +13,17 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._base import NativeEnv
+from ._files import decoded
 from ._options import POSITION_OPTIONS, known_options
+from ._replay import Replay
 from ._rules import RulesLike, native_rules
 from ._types import Encoding, IllegalPolicy, Info, Reward, Seed, Size
+from ._views import picture
 
 Self = TypeVar("Self", bound="Game2048")
+
+# The views of each game, by its id. They are kept apart, so that copies and pickles have none.
+_WATCHERS: dict[int, list[Callable[[], None]]] = {}
 
 
 class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[override]
@@ -39,10 +45,15 @@ class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
         target: The tile that sets `won`.
         stop_at_target: Terminate on reaching it.
         max_episode_steps: Truncate after this many steps, illegal ones included.
-        render_mode: `"ansi"` makes `render` return the board as text.
+        render_mode: `"ansi"` (text), `"rgb_array"` (pixels), or `"human"`, which shows each
+            step in the terminal or the notebook.
+        record: Keep the episode for `replay`.
     """
 
-    metadata: dict[str, Any] = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
+    metadata: dict[str, Any] = {  # noqa: RUF012
+        "render_modes": ["ansi", "rgb_array", "human"],
+        "render_fps": 4,
+    }
 
     def __init__(
         self,
@@ -61,9 +72,10 @@ class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
         stop_at_target: bool = False,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        record: bool = False,
     ) -> None:
         self._setup(locals() | {"rules": native_rules(rules)})
-        self.render_mode = render_mode
+        self._set_render_mode(render_mode)
         # Gymnasium 1.2's vector envs write their autoreset mode into their first game's.
         self.metadata = dict(self.metadata)
 
@@ -98,11 +110,42 @@ class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
         return self.action_masks()
 
     def render(self) -> Any:
-        """The score and the board as text under `render_mode="ansi"`, and otherwise `None`."""
-        if self.render_mode is None:
-            gymnasium.logger.warn('render() draws nothing unless render_mode="ansi" is given')
-            return None
-        return f"Score: {self.score}\n{self._grid()}"
+        """The score and the board: as text under `"ansi"`, and as pixels under `"rgb_array"`."""
+        match self.render_mode:
+            case "ansi":
+                return f"Score: {self.score}\n{self._grid()}"
+            case "rgb_array":
+                return picture.draw(self._exponents(), self.score)
+            case "human":
+                self._viewer.show(self._exponents(), self.score, self.metadata["render_fps"])
+            case _:
+                gymnasium.logger.warn("render() draws nothing unless a render_mode is given")
+        return None
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return picture.cell_output(self._exponents(), self.score)
+
+    def replay(self) -> Replay:
+        """The episode so far. It needs `record=True`."""
+        return Replay(_core.Tape.of(self))
+
+    def _add_watcher(self, watcher: Callable[[], None]) -> None:
+        if id(self) not in _WATCHERS:
+            weakref.finalize(self, _WATCHERS.pop, id(self))
+        _WATCHERS.setdefault(id(self), []).append(watcher)
+        self._watch(True)
+
+    def _remove_watcher(self, watcher: Callable[[], None]) -> None:
+        watchers = _WATCHERS.get(id(self), [])
+        watchers[:] = [each for each in watchers if each != watcher]
+        self._watch(bool(watchers) or self.render_mode == "human")
+
+    def _changed(self) -> None:
+        """The engine calls this after each step and reset, while the game is watched."""
+        for watcher in _WATCHERS.get(id(self), ()):
+            watcher()
+        if self.render_mode == "human":
+            self.render()
 
     def to_json(self) -> str:
         """The whole state as versioned JSON, arguments and random stream included."""
@@ -114,15 +157,12 @@ class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
 
         A subclass is built with no arguments, and then takes those of the save.
         """
-        if isinstance(text, bytes | bytearray):
-            text = text.decode(json.detect_encoding(text))
-        if not isinstance(text, str):
-            raise TypeError(f"text must be JSON as str or bytes, got {type(text).__name__}")
+        text = decoded(text)
         env = cls()
         cached = vars(env).get("observation_space")
         space_is_ours = cached is not None and cached == env._game_space()
         env._load(text)
-        env.render_mode = env._render_mode()
+        env._set_render_mode(env._render_mode())
         if space_is_ours:
             del env.observation_space
         return env

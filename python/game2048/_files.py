@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import json
 import os
 import secrets
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,20 @@ def check_pickle(state: Mapping[str, Any]) -> None:
             f"the pickle has format version {state['version']}, and this release reads "
             f"up to {PICKLE_VERSION}: upgrade game2048"
         )
+
+
+def decoded(text: str | bytes) -> str:
+    """Text as it is, or from UTF-8, UTF-16 or UTF-32."""
+    if isinstance(text, bytes | bytearray):
+        encoding = json.detect_encoding(text)
+        try:
+            return text.decode(encoding)
+        except UnicodeDecodeError as error:
+            line = text[: error.start].count(b"\n") + 1
+            raise ValueError(f"line {line} is not {encoding.upper()} text") from None
+    if not isinstance(text, str):
+        raise TypeError(f"text must be str or bytes, got {type(text).__name__}")
+    return text
 
 
 @contextlib.contextmanager

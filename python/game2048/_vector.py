@@ -13,6 +13,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
+from ._arrays import decode
 from ._base import NativeEnv
 from ._env import Game2048
 from ._options import POSITION_OPTIONS, known_options
@@ -26,7 +27,7 @@ class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ig
     """Many games of 2048, stepped natively, as a Gymnasium vector environment.
 
     Given the same seeds, it plays as `SyncVectorEnv` does over single `Game2048`s. The
-    arguments are those of `Game2048`, and:
+    arguments are those of `Game2048` except `record`, and:
 
     Args:
         num_envs: The number of games, from 1 to 2**24.
@@ -63,7 +64,7 @@ class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ig
         mode = _autoreset_mode(autoreset_mode)
         self._setup(locals() | {"rules": native_rules(rules), "autoreset_mode": mode.value})
         self.num_envs = operator.index(num_envs)
-        self.render_mode = render_mode
+        self._set_render_mode(render_mode)
         self.autoreset_mode = mode
         self.metadata = self.metadata | {"autoreset_mode": mode}
 
@@ -107,11 +108,21 @@ class VecGame2048(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ig
         observations, info, first_seed = self._reset(seed, **ours)
         if first_seed is not None:
             self._seed_np_random(first_seed if np.iterable(seed) else int(seed))  # type: ignore[arg-type]
+        self._changed()
         return observations, info
 
     def render(self) -> tuple[Any, ...]:
-        """Each game's `render()`."""
-        return self.call("render")
+        """Each game's `render()`. Under `"human"`, only the first game is shown."""
+        if self.render_mode != "human":
+            return self.call("render")
+        board = self.boards[0]
+        exponents = decode(board, "values", size=board.shape)
+        self._viewer.show(exponents, int(self.scores[0]), self.metadata["render_fps"])
+        return (None,) * self.num_envs
+
+    def _changed(self) -> None:
+        if self.render_mode == "human":
+            self.render()
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Each game's attribute `name`, called if it is a method, as a `Game2048` has it.

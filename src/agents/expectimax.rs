@@ -10,12 +10,10 @@ use super::{Agent, Control, NTuple, Player, heuristic, move_values, position, po
 use crate::error::{Error, Result, check_probability};
 use crate::game::{Mover, Rules, Size, with_capacity};
 
-/// With no limit given, the search deepens until it has looked at this many positions.
-const OWN_EFFORT: u64 = 3000;
 /// The transposition table takes no more positions once they fill this many bytes.
 const TABLE_BYTES: usize = 1 << 26;
 
-/// How far to search. With neither limit, it searches deeper where fewer tiles can appear.
+/// How far to search. With neither limit, it searches deeper where the board is crowded.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Search {
@@ -37,7 +35,7 @@ impl Default for Search {
         Self {
             depth: None,
             seconds: None,
-            cutoff: 1e-4,
+            cutoff: 2e-3,
         }
     }
 }
@@ -145,14 +143,19 @@ impl<const N: usize> Player for Searcher<'_, N> {
         let values = match (self.search.depth, self.budget) {
             (Some(depth), None) => tree.move_values(&board, depth, 1.0),
             (depth, Some(_)) => tree.deepen(&board, depth.unwrap_or(Search::MAX_DEPTH), u64::MAX),
-            (None, None) => tree.deepen(
-                &board,
-                Search::MAX_DEPTH,
-                super::knob("EFFORT", OWN_EFFORT as f64) as u64,
-            ),
+            (None, None) => tree.deepen(&board, Search::MAX_DEPTH, own_effort(exponents)),
         };
         self.control.check().map(|()| values)
     }
+}
+
+/// With no limit given, the search deepens until it has looked at this many positions. Games are
+/// lost where many different tiles crowd the board, so that is where the time goes.
+fn own_effort(exponents: &[u8]) -> u64 {
+    let kinds = exponents
+        .iter()
+        .fold(0u64, |kinds, &exponent| kinds | 1 << exponent);
+    3u64.pow((kinds >> 1).count_ones().clamp(7, 11) - 1)
 }
 
 /// The search of one position.

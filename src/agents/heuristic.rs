@@ -24,17 +24,26 @@ struct Prices {
     mismatch: f32,
 }
 
+// Fitted by the cross-entropy method, to the mean score at depth 2 on 4×4.
+const MASS_POWER: f32 = 2.42;
+const BORDER: Prices = Prices {
+    tile: 125.0,
+    mass: 2.4,
+    hollow: 44.0,
+    inland: 42.0,
+    steps: 0.37,
+    mismatch: 110.0,
+};
+const INNER: Prices = Prices {
+    tile: 47.0,
+    mass: 4.5,
+    hollow: 22.0,
+    inland: 45.0,
+    steps: 2.2,
+    mismatch: 300.0,
+};
+
 pub fn network(size: Size) -> Result<Network> {
-    let p: Vec<f32> = PARAMS.with(|p| p.borrow().clone()); // KNOB
-    let prices = |p: &[f32]| Prices {
-        tile: p[0],
-        mass: p[1],
-        hollow: p[2],
-        inland: p[3],
-        steps: p[4],
-        mismatch: p[5],
-    }; // KNOB
-    let (BORDER, INNER, MASS_POWER) = (prices(&p[0..6]), prices(&p[6..12]), p[12]); // KNOB
     let (rows, columns) = size.into();
     let mut runs = Vec::new();
     for (row, column) in (0..size.cells()).map(|cell| (cell / columns, cell % columns)) {
@@ -46,7 +55,7 @@ pub fn network(size: Size) -> Result<Network> {
         }
     }
     let mut network = Network::new(size, &runs, Vec::new(), 0.0)?;
-    let masses = std::array::from_fn(|exponent| (exponent as f32).powf(MASS_POWER));
+    let masses: [f32; KINDS] = std::array::from_fn(|exponent| (exponent as f32).powf(MASS_POWER));
     for (cells, tuple) in runs.iter().zip(&network.tuples) {
         // The first run of its kind lies nearest the top left.
         let on_border = cells.iter().all(|cell| cell / columns == 0)
@@ -62,10 +71,8 @@ pub fn network(size: Size) -> Result<Network> {
         // A lost game is worth 0, and any other position must be worth more.
         network.bias += worst * IMAGES as f32;
     }
-    let _: [f32; KINDS] = masses; // KNOB
     Ok(network)
 }
-thread_local! { pub static PARAMS: std::cell::RefCell<Vec<f32>> = vec![100.0,3.0,20.0,20.0,3.0,200.0,100.0,5.0,20.0,20.0,3.0,200.0,3.5].into(); } // KNOB
 
 impl Prices {
     fn cost(&self, run: &[f32]) -> f32 {

@@ -24,10 +24,9 @@ pub use baselines::{Greedy, Random};
 pub use control::Control;
 pub use evaluation::{Played, evaluate};
 pub use expectimax::{Expectimax, Search};
-pub use heuristic::PARAMS;
 pub use monte_carlo::MonteCarlo;
 pub use ntuple::{Design, Episode, Learning, NTuple, Plan, Record};
-pub use solver::Solution; // KNOB
+pub use solver::Solution;
 
 use std::time::Duration;
 
@@ -115,6 +114,3 @@ fn position_value(values: &[f64; 4]) -> f64 {
         value
     }
 }
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-} // KNOB

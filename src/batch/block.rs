@@ -28,7 +28,7 @@ pub struct Block<G: Game, const L: usize> {
 }
 
 /// One game's state apart from its board, as saves hold it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Progress {
     pub score: i64,

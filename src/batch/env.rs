@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::block::bit;
-use super::{Block, Curriculum, Game, Progress, Referee, Reset};
+use super::{Block, Curriculum, Game, Progress, Recording, Referee, Reset};
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, entropy};
 use crate::simd::{Lanes, Scalar};
@@ -13,6 +13,7 @@ use crate::simd::{Lanes, Scalar};
 pub struct Env<G: Game> {
     pub(crate) referee: Arc<Referee<G>>,
     pub(crate) block: Box<Block<G, 1>>,
+    pub(crate) recording: Option<Box<Recording<G>>>,
 }
 
 /// What a step gave.
@@ -33,6 +34,7 @@ impl<G: Game> Env<G> {
         Self {
             block: Box::new(Block::blank(&referee.game)),
             referee,
+            recording: None,
         }
     }
 
@@ -63,6 +65,9 @@ impl<G: Game> Env<G> {
         self.referee.check_reset(&reset)?;
         self.referee.reset(&mut self.block, 0, &reset);
         self.referee.game.survey(Scalar, &mut self.block.boards);
+        if self.recording.is_some() {
+            self.start_recording();
+        }
         Ok(())
     }
 
@@ -77,6 +82,10 @@ impl<G: Game> Env<G> {
                 action: action.to_string(),
             });
         }
+        if let Some(recording) = &mut self.recording {
+            recording.actions.push(action);
+            recording.previous = Some(self.referee.game.board(&self.block.boards, 0));
+        }
         let verdict = self.referee.step(Scalar, &mut self.block, &[action], 1);
         Ok(Step {
             reward: verdict.rewards[0],
@@ -87,8 +96,13 @@ impl<G: Game> Env<G> {
     }
 
     /// The same position with a new random stream, so that a search cannot see what is coming.
+    /// Its recording, if it has one, starts here.
     pub fn reseeded(&self, seed: u64) -> Self {
-        let mut env = self.clone();
+        let mut env = Self {
+            referee: Arc::clone(&self.referee),
+            block: self.block.clone(),
+            recording: None,
+        };
         let stream = Stream::new(seed, Purpose::Clone, 0);
         env.block.set_progress(
             0,
@@ -99,6 +113,9 @@ impl<G: Game> Env<G> {
                 ..self.block.progress(0)
             },
         );
+        if self.recording.is_some() {
+            env.start_recording();
+        }
         env
     }
 

@@ -6,6 +6,7 @@
 mod block;
 mod env;
 mod limits;
+mod recording;
 mod referee;
 mod vec_env;
 mod workers;
@@ -15,6 +16,7 @@ use std::fmt::Display;
 pub use block::{Block, Progress};
 pub use env::{Env, Step};
 pub use limits::{IllegalMove, Limits};
+pub use recording::Recording;
 #[cfg(feature = "python")]
 pub use referee::MAX_START_SCORE;
 pub use referee::{Curriculum, Referee, Reset};

@@ -79,7 +79,8 @@ impl<const N: usize> Mover<N> {
         }
     }
 
-    fn slide(&self, board: &mut [u8; N], action: u8) -> f32 {
+    /// Makes one move in place, and gives its points.
+    pub fn slide(&self, board: &mut [u8; N], action: u8) -> f32 {
         let (all, mut overflow) = (Scalar.splat(u8::MAX), Overflow::default());
         let mut tally = Tally::new(Scalar, &Reward::Score, &mut overflow);
         kernel::slide(

@@ -76,6 +76,10 @@ pub struct Presentation {
 pub enum RenderMode {
     /// Text.
     Ansi,
+    /// Pixels.
+    RgbArray,
+    /// Shown after each step.
+    Human,
 }
 
 impl Default for Settings {

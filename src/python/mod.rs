@@ -9,11 +9,13 @@ mod integers;
 mod ntuple;
 mod observer;
 mod positions;
+mod replay;
 mod settings;
 mod single;
 mod stack;
 mod supervise;
 mod vector;
+mod watched;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
@@ -67,6 +69,8 @@ mod _core {
     };
     #[pymodule_export]
     use super::ntuple::Network;
+    #[pymodule_export]
+    use super::replay::Tape;
     #[pymodule_export]
     use super::single::Game;
     #[pymodule_export]

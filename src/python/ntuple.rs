@@ -25,9 +25,13 @@ fn integers(name: &str, value: &Object<'_>, max: u64, allowed: &str) -> PyResult
     items.iter().enumerate().map(item).collect()
 }
 
-fn design(network: &Object<'_>, size: Size) -> PyResult<Design> {
+fn design(network: &Object<'_>, size: Size, short_tuples: bool) -> PyResult<Design> {
     if let Ok(name) = network.cast::<PyString>() {
-        return Ok(Design::named(&name.to_string_lossy(), size)?);
+        let mut design = Design::named(&name.to_string_lossy(), size)?;
+        if short_tuples {
+            design.add_short_tuples();
+        }
+        return Ok(design);
     }
     let allowed = format_args!("one of {:?}, or a list of tuples of cells", Design::names());
     let tuples = sequence(network)?.ok_or_else(|| wrong_type("network", allowed, network))?;
@@ -66,7 +70,11 @@ impl Network {
             stages: stages.into_iter().map(|tile| tile as i64).collect(),
             initial_value: number("initial_value", &get("initial_value")?)? as f32,
             coherence: flag("coherence", &get("coherence")?)?,
-            ..design(&get("network")?, settings::size(&get("size")?)?)?
+            ..design(
+                &get("network")?,
+                settings::size(&get("size")?)?,
+                flag("short_tuples", &get("short_tuples")?)?,
+            )?
         };
         Ok(Self(Arc::new(NTuple::new(design)?)))
     }

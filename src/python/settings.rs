@@ -10,7 +10,11 @@ use super::arguments::{
 use super::observer::own_dtype;
 use crate::{Encoding, IllegalMove, Presentation, RenderMode, Reward, Rules, Settings, Size};
 
-pub const RENDER_MODES: [(&str, RenderMode); 1] = [("ansi", RenderMode::Ansi)];
+pub const RENDER_MODES: [(&str, RenderMode); 3] = [
+    ("ansi", RenderMode::Ansi),
+    ("rgb_array", RenderMode::RgbArray),
+    ("human", RenderMode::Human),
+];
 
 /// From a dict of all the arguments that `Game2048` and `VecGame2048` share.
 pub fn settings(arguments: &Bound<'_, PyAny>) -> PyResult<Settings> {

@@ -12,7 +12,8 @@ use super::arrays::{Dtype, Output};
 use super::guarded::Guarded;
 use super::observer::{self, Frame, INFO_KEYS, Observer, Space, Targets, with_numbers};
 use super::positions::{self, Boards};
-use super::settings::{RENDER_MODES, settings};
+use super::settings::{RENDER_MODES, rules_fields, settings};
+use super::watched::Watched;
 use crate::batch::MAX_START_SCORE;
 use crate::{Action, Backend, Game2048, Reset, View};
 
@@ -20,10 +21,11 @@ pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";
 pub const SCORES: &str = "an integer from 0 to 2**53";
 
 type Observed<'py> = (Bound<'py, PyAny>, Bound<'py, PyDict>);
+type Moved = (Vec<u8>, Vec<u8>, Option<u8>);
 
 /// The engine's side of `Game2048`.
 #[pyclass(subclass, frozen, module = "game2048._core")]
-pub struct Game(Guarded<State>);
+pub struct Game(Guarded<State>, Watched);
 
 struct State {
     game: Game2048,
@@ -131,11 +133,65 @@ impl Game {
     #[new]
     #[pyo3(signature = (*_args, **_kwargs), text_signature = "(*args, **kwargs)")]
     fn new(_args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> Self {
-        Self(Guarded::unset())
+        Self(Guarded::unset(), Watched::default())
     }
 
     fn _setup(&self, arguments: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.set(Game2048::new(settings(arguments)?)?)
+        let mut game = Game2048::new(settings(arguments)?)?;
+        if arguments::flag("record", &arguments.get_item("record")?)? {
+            game.record();
+        }
+        self.set(game)
+    }
+
+    fn _watch(&self, watched: bool) {
+        self.1.set(watched);
+    }
+
+    fn _record(&self) -> PyResult<()> {
+        self.0.with(|state| {
+            state.game.record();
+            Ok(())
+        })
+    }
+
+    fn _can_undo(&self) -> PyResult<bool> {
+        self.read(Game2048::can_undo)
+    }
+
+    fn _undo(&self) -> PyResult<()> {
+        self.0.with(|state| Ok(state.game.undo()?))
+    }
+
+    /// The exponents before the last step, each cell's destination, and the new tile's cell.
+    fn _last_motion(&self) -> PyResult<Option<Moved>> {
+        let motion = self.read(Game2048::last_motion)?;
+        Ok(motion.map(|motion| {
+            (
+                motion.before.exponents().to_vec(),
+                motion.destinations,
+                motion.spawned,
+            )
+        }))
+    }
+
+    fn _exponents<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let board = self.read(Game2048::board)?;
+        let mut exponents = Output::zeros(
+            py,
+            &[board.size().rows(), board.size().columns()],
+            Dtype::Uint8,
+        )?;
+        exponents.items().copy_from_slice(board.exponents());
+        Ok(exponents.into_any())
+    }
+
+    fn _rules<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        rules_fields(py, self.read(|game| game.settings().rules)?)
+    }
+
+    fn _target(&self) -> PyResult<i64> {
+        self.read(|game| game.settings().target)
     }
 
     fn _load(&self, saved: &str) -> PyResult<()> {
@@ -164,14 +220,14 @@ impl Game {
 
     #[pyo3(signature = (seed, board=None, exponents=None, score=None))]
     fn _reset<'py>(
-        &self,
-        py: Python<'py>,
+        slf: &Bound<'py, Self>,
         seed: Option<&Bound<'py, PyAny>>,
         board: Option<&Bound<'py, PyAny>>,
         exponents: Option<&Bound<'py, PyAny>>,
         score: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Observed<'py>> {
-        self.0.with(
+        let py = slf.py();
+        let observed = slf.get().0.with(
             |State {
                  game,
                  observer: lazy,
@@ -192,17 +248,21 @@ impl Game {
                 })?;
                 observe(py, game, frame)
             },
-        )
+        )?;
+        slf.get().1.notify(slf).map(|()| observed)
     }
 
     /// Play 0 (up), 1 (right), 2 (down) or 3 (left).
     ///
     /// Returns `(observation, reward, terminated, truncated, info)`. After the episode's end it
     /// raises `gymnasium.error.ResetNeeded`.
-    fn step<'py>(&self, action: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
+    fn step<'py>(
+        slf: &Bound<'py, Self>,
+        action: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
         let py = action.py();
         let action = Action::wrapping(integer("action", action, 0..=3, ACTIONS)? as u8);
-        self.0.with(
+        let stepped = slf.get().0.with(
             |State {
                  game,
                  observer: lazy,
@@ -219,7 +279,8 @@ impl Game {
                 )
                     .into_pyobject(py)
             },
-        )
+        )?;
+        slf.get().1.notify(slf).map(|()| stepped)
     }
 
     /// The current observation, as `step` and `reset` give it.

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import pytest
 import ray
-from helpers import ROOT, run_python
+from helpers import ROOT, python_blocks, run_python
 from numpy.testing import assert_equal
 
 import game2048
@@ -62,6 +62,17 @@ def test_runners_hold_native_batches_and_obey_the_masks():
 def test_bad_arguments_are_refused_before_ray_starts(bad):
     with pytest.raises(SystemExit, match=f"--{next(iter(bad))}"):
         rllib_ppo.Args(**bad)
+
+
+@pytest.mark.usefixtures("address")
+def test_the_documented_sharding_gives_the_games_of_one_call():
+    blocks = python_blocks((ROOT / "docs/agents.md").read_text(encoding="utf-8"))
+    namespace = {"agents": game2048.agents, "evaluate": game2048.evaluate}
+    exec(next(block for block in blocks if "import ray" in block), namespace)
+    agent = game2048.agents.NTuple("small")
+    agent.train(episodes=20)
+    sharded = namespace["evaluate_on_ray"](agent, 25, shard=10)
+    assert_equal(sharded.scores, game2048.evaluate(agent, 25).scores)
 
 
 def test_the_script_joins_a_cluster(address, tmp_path):

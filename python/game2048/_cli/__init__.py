@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__, _bench, _demo
-from . import evaluating, options, training
+from . import evaluating, hinting, options, playing, training, watching
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -27,8 +27,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--seconds", type=options.positive, default=1.0, help="for each line")
 
-    training.add_to(commands)
-    evaluating.add_to(commands)
+    for command in (training, evaluating, playing, watching, hinting):
+        command.add_to(commands)
     return parser
 
 

@@ -11,7 +11,9 @@ from ..agents._plots import check_picture
 from . import options
 
 MINUTES = 30
-DESIGN = ("network", "size", "stages", "initial_value", "coherence")
+# It overtakes "4x6" after some minutes.
+NETWORK = "8x6"
+DESIGN = ("network", "size", "short_tuples", "stages", "initial_value", "coherence")
 
 
 def _network(text: str) -> str | list[list[int]]:
@@ -30,7 +32,7 @@ def add_to(commands: options.Commands) -> None:
         "train",
         run,
         "train an n-tuple agent, and save it",
-        "train --minutes 1 --plot curve.png",
+        "train --network 4x6 --minutes 1 --plot curve.png",
         "train --resume --minutes 10",
         "train small.safetensors --network small --episodes 10000 --threads 1",
     )
@@ -41,8 +43,9 @@ def add_to(commands: options.Commands) -> None:
     add("--episodes", type=options.whole(1, 2**53), help="stop after this many games instead")
     add("--seed", type=options.seed, default=0, help="for the games")
     add("--threads", type=options.whole(1, 1024), help="1 repeats exactly (default: every core)")
-    add("--network", type=_network, help="small, 4x6 (the default), 8x6, or as '0,1,2,3 4,5,6,7'")
+    add("--network", type=_network, help="small, 4x6, 8x6 (the default), or as '0,1,2,3 4,5,6,7'")
     add("--size", type=options.size, help="of the board, as 4 (the default) or 3x5")
+    add("--short-tuples", action=switch, help="add four to a named network (default: on)")
     add(
         "--stages",
         type=options.whole(2, 2**62),
@@ -91,7 +94,7 @@ def run(
         raise ValueError(f"{path} exists: go on with --resume, or give another path")
     if plot:
         check_picture(plot)
-    agent = NTuple.load(path) if resume else NTuple(**design)
+    agent = NTuple.load(path) if resume else NTuple(design.pop("network", NETWORK), **design)
 
     if minutes is None and learning["episodes"] is None:
         minutes = MINUTES
@@ -111,10 +114,8 @@ def run(
         agent.history.plot(plot)
 
     if not as_json:
-        print(
-            f"Saved {path}, trained on {agent.moves:,} moves in {agent.episodes:,} episodes and {agent.seconds:,.0f} s",
-            flush=True,
-        )
+        work = f"{agent.moves:,} moves in {agent.episodes:,} episodes and {agent.seconds:,.0f} s"
+        print(f"Saved {path}, trained on {work}", flush=True)
     if games is None:
         # A good agent's game on a larger board can outlast its training.
         games = 1000 if agent.size[0] * agent.size[1] <= 16 else 0

@@ -48,15 +48,9 @@ def evaluate(
     _check_count("games", games, 1, MAX_GAMES)
     _check_count("first_game", first_game, 0, MAX_GAMES - games)
     seeds = _core.game_seeds(seed, int(first_game) + int(games))[first_game:]
-    if isinstance(agent, type):
-        raise TypeError(f"agent must be an object, not a class: write {agent.__name__}()")
+    check_agent(agent)
     if isinstance(agent, Agent):
         env_arguments = agent._env_arguments() | env_arguments | EXPONENTS
-    elif not callable(agent):
-        raise TypeError(
-            "agent must be one of game2048.agents or a function policy(obs, mask), "
-            f"got {type(agent).__name__}"
-        )
     like = Game2048(**env_arguments)
 
     with ProgressBar("evaluating", games, progress) as bar:
@@ -68,6 +62,16 @@ def evaluate(
         policy = (lambda obs, _: agent.act(obs)) if isinstance(agent, Agent) else agent
         env_arguments |= {"threads": threads}
         return Report.combine(_play_batches(policy, seeds, env_arguments, bar.update))
+
+
+def check_agent(agent: object) -> None:
+    if isinstance(agent, type):
+        raise TypeError(f"agent must be an object, not a class: write {agent.__name__}()")
+    if not isinstance(agent, Agent) and not callable(agent):
+        raise TypeError(
+            "agent must be one of game2048.agents or a function policy(obs, mask), "
+            f"got {type(agent).__name__}"
+        )
 
 
 def _check_count(name: str, count: object, low: int, high: int) -> None:

@@ -32,6 +32,8 @@ class NTuple(Agent):
             cells, numbered row by row.
         size: The board's side, or `(rows, columns)`.
         rules: The rules to train under.
+        short_tuples: Add four tuples of two or three cells to a named network. They make it learn
+            several times as fast. A list of your own is taken as it is.
         stages: The tiles whose arrival each begins a stage with tables of its own, such as
             `[16384]`. A stage's weights start from those of the one before.
         initial_value: Every afterstate's value before training. A high one makes the agent
@@ -45,6 +47,7 @@ class NTuple(Agent):
         *,
         size: Size = 4,
         rules: RulesLike = "classic",
+        short_tuples: bool = True,
         stages: Sequence[int] = (),
         initial_value: float = 0.0,
         coherence: bool = True,

@@ -90,7 +90,7 @@ class Expectimax(_Untrained):
 
     Args:
         depth: The moves to look ahead, from 1 (the four afterstates only) to 32. With neither
-            this nor `seconds`, it searches deeper where fewer tiles can appear.
+            this nor `seconds`, it searches deeper where the board is crowded.
         value: An `NTuple` that values the last afterstates. Without one, a built-in evaluation
             does, whose values serve only to compare moves.
         seconds: Deepens for this long on each move, up to `depth`. The moves then depend on the
@@ -103,7 +103,7 @@ class Expectimax(_Untrained):
     value: NTuple | None = None
     _: KW_ONLY
     seconds: float | None = None
-    cutoff: float = 1e-4
+    cutoff: float = 2e-3
     rules: RulesLike = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:

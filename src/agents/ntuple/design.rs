@@ -48,6 +48,9 @@ const NAMED: [(&str, &[&[usize]]); 3] = [
     ),
 ];
 
+/// Tuples so short that each of their entries is met all the time.
+const SHORT: &[&[usize]] = &[&[0, 1, 2], &[4, 5, 6], &[1, 5, 6], &[5, 6]];
+
 /// What is fixed when an agent is made. Start from [`Design::named`], and set its fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -85,9 +88,28 @@ impl Design {
                 format!("{name:?}"),
             ));
         };
-        let (rows, columns) = size.into();
+        let mut design = Self {
+            size,
+            rules: Rules::CLASSIC,
+            tuples: Vec::new(),
+            stages: Vec::new(),
+            initial_value: 0.0,
+            coherence: true,
+        };
+        design.lay(shapes);
+        Ok(design)
+    }
+
+    /// Adds four short tuples. They carry what was learned over to positions that the long ones
+    /// have not met, which makes learning several times as fast.
+    pub fn add_short_tuples(&mut self) {
+        self.lay(SHORT);
+    }
+
+    fn lay(&mut self, shapes: &[&[usize]]) {
+        let (rows, columns) = self.size.into();
         let starts = |side: usize| (0..side.div_ceil(2)).step_by(3);
-        let mut tuples = Vec::new();
+        let size = self.size;
         for (top, left) in starts(rows).flat_map(|top| starts(columns).map(move |left| (top, left)))
         {
             for (transposed, shape) in [false, true]
@@ -103,17 +125,13 @@ impl Design {
                     (top + down < rows && left + across < columns)
                         .then_some((top + down) * columns + left + across)
                 };
-                add_distinct(size, &mut tuples, shape.iter().filter_map(place).collect());
+                add_distinct(
+                    size,
+                    &mut self.tuples,
+                    shape.iter().filter_map(place).collect(),
+                );
             }
         }
-        Ok(Self {
-            size,
-            rules: Rules::CLASSIC,
-            tuples,
-            stages: Vec::new(),
-            initial_value: 0.0,
-            coherence: true,
-        })
     }
 
     pub(super) fn check(&self) -> Result<()> {

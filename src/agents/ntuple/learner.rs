@@ -1,19 +1,19 @@
 //! One thread's learning: it plays a stretch of moves, and then corrects their values backwards.
 
 use super::{Learning, NTuple};
+use crate::agents::best;
 use crate::agents::network::{IMAGES, Lookup, Network, Shared};
-use crate::agents::{best, knob};
 use crate::game::Mover;
 use crate::rng::Stream;
 
-/// The most moves between two rounds of updates.
-const STRETCH: usize = 4096;
+/// The most moves between two rounds of updates. Their entries are then still in the cache.
+const STRETCH: usize = 64;
 /// The afterstates kept for restarts. A game on a large board may never end.
 const MAX_PATH: usize = 1 << 16;
 /// An ending shorter than this is not played again.
 const SHORTEST_ENDING: usize = 10;
-/// How many afterstates ahead of their update the entries start to load.
-const AHEAD: usize = 4;
+/// Added to both sums of errors, so that a weight that has had none takes a full step.
+const UNSEEN: f32 = 1e-10;
 
 pub struct Learner<'a, const N: usize> {
     network: &'a Network,
@@ -26,13 +26,8 @@ pub struct Learner<'a, const N: usize> {
     /// The game's afterstates, each with the points of the move to it.
     path: Vec<([u8; N], f32)>,
     lookups: [Lookup; 4],
-    coming: [Lookup; AHEAD],
-    stretch: usize,
-    shortest: usize,
-    at: f64,
-    decay: f32,
-    fresh: f32,
-    prior: f32, // KNOB
+    /// Of the path's afterstates that are not yet learned from.
+    pending: [Lookup; STRETCH],
 }
 
 impl<'a, const N: usize> Learner<'a, N> {
@@ -55,13 +50,7 @@ impl<'a, const N: usize> Learner<'a, N> {
             lambda: learning.td_lambda as f32,
             path: Vec::new(),
             lookups: network.lookups(),
-            coming: network.lookups(),
-            stretch: knob("STRETCH", STRETCH as f64) as usize,
-            shortest: knob("SHORT", SHORTEST_ENDING as f64) as usize,
-            at: knob("AT", 0.5),
-            decay: knob("DECAY", 1.0) as f32,
-            fresh: knob("FRESH", 1.0) as f32,
-            prior: knob("PRIOR", 1e-10) as f32, // KNOB
+            pending: network.lookups(),
         }
     }
 
@@ -74,7 +63,7 @@ impl<'a, const N: usize> Learner<'a, N> {
             let values = self.network.move_values(&moves, &mut self.lookups);
             let action = best(&values);
             let over = !moves.legal[action];
-            if over || self.path.len() - learned == self.stretch {
+            if over || self.path.len() - learned == STRETCH {
                 self.learn(learned, if over { 0.0 } else { values[action] as f32 });
                 let goes_on = (self.count)(self.path.len() - learned);
                 if over || !goes_on {
@@ -86,6 +75,13 @@ impl<'a, const N: usize> Learner<'a, N> {
                 learned = self.path.len();
             }
             score += moves.points[action] as u64;
+            if let Some(coherence) = self.coherence {
+                self.lookups[action].prefetch(coherence);
+            }
+            std::mem::swap(
+                &mut self.pending[self.path.len() - learned],
+                &mut self.lookups[action],
+            );
             self.path.push((moves.after[action], moves.points[action]));
             board = self.mover.spawn(moves.after[action], stream);
         }
@@ -93,28 +89,17 @@ impl<'a, const N: usize> Learner<'a, N> {
 
     /// Plays on from the middle of the last game, then from the middle of that, and so on.
     pub fn replay_endings(&mut self, stream: &mut Stream) {
-        while self.path.len() >= self.shortest && (self.count)(0) {
-            let (middle, _) = self.path[(self.path.len() as f64 * self.at) as usize];
+        while self.path.len() >= SHORTEST_ENDING && (self.count)(0) {
+            let (middle, _) = self.path[self.path.len() / 2];
             self.play(self.mover.spawn(middle, stream), stream);
         }
     }
 
     /// Corrects the path's values from its end back to `first`. `target` is what followed it.
-    fn learn(&mut self, first: usize, mut target: f32) {
-        let path = &self.path[first..];
-        for step in 0..path.len() + AHEAD {
-            if step >= AHEAD {
-                let value = self.update(&self.coming[step % AHEAD], target);
-                let (_, points) = path[path.len() - 1 - (step - AHEAD)];
-                target = points + self.lambda * target + (1.0 - self.lambda) * value;
-            }
-            if step < path.len() {
-                let lookup = &mut self.coming[step % AHEAD];
-                self.network.look_up(&path[path.len() - 1 - step].0, lookup);
-                if let Some(coherence) = self.coherence {
-                    lookup.prefetch(coherence);
-                }
-            }
+    fn learn(&self, first: usize, mut target: f32) {
+        for ((_, points), lookup) in self.path[first..].iter().zip(&self.pending).rev() {
+            let value = self.update(lookup, target);
+            target = points + self.lambda * target + (1.0 - self.lambda) * value;
         }
     }
 
@@ -130,13 +115,13 @@ impl<'a, const N: usize> Learner<'a, N> {
             let share = self.coherence.map_or(1.0, |coherence| {
                 let [sum, magnitude] = &coherence[place];
                 let (so_far, in_all) = (sum.get(), magnitude.get());
-                sum.set(so_far * self.decay + error);
-                magnitude.set(in_all * self.decay + error.abs());
-                (so_far.abs() + self.prior) / (in_all + self.prior)
+                sum.set(so_far + error);
+                magnitude.set(in_all + error.abs());
+                (so_far.abs() + UNSEEN) / (in_all + UNSEEN)
             });
             weights[place].set(self.network.weight(place) + share * step);
             moved += share;
         }
-        value + moved * step * self.fresh
+        value + moved * step
     }
 }

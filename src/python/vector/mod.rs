@@ -14,6 +14,7 @@ use super::integers::Integers;
 use super::observer::{self, Space};
 use super::settings::settings;
 use super::single::{ACTIONS, Game};
+use super::watched::Watched;
 use super::{detach_if_long, positions};
 use crate::batch::{MAX_GAMES, MAX_THREADS};
 use crate::memory;
@@ -30,7 +31,7 @@ const AUTORESET_MODES: [(&str, Autoreset); 3] = [
 
 /// The engine's side of `VecGame2048`.
 #[pyclass(subclass, frozen, module = "game2048._core")]
-pub struct Batch(Guarded<State>);
+pub struct Batch(Guarded<State>, Watched);
 
 struct State {
     envs: VecGame2048,
@@ -176,7 +177,11 @@ impl Batch {
     #[new]
     #[pyo3(signature = (*_args, **_kwargs), text_signature = "(*args, **kwargs)")]
     fn new(_args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> Self {
-        Self(Guarded::unset())
+        Self(Guarded::unset(), Watched::default())
+    }
+
+    fn _watch(&self, watched: bool) {
+        self.1.set(watched);
     }
 
     fn _setup(&self, arguments: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -293,8 +298,12 @@ impl Batch {
     ///
     /// Returns `(observations, rewards, terminated, truncated, info)`. If it raises, no game
     /// has moved.
-    fn step<'py>(&self, actions: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyTuple>> {
-        self.0.with(|state| state.step(actions))
+    fn step<'py>(
+        slf: &Bound<'py, Self>,
+        actions: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
+        let stepped = slf.get().0.with(|state| state.step(actions))?;
+        slf.get().1.notify(slf).map(|()| stepped)
     }
 
     /// A bool array `(num_envs, 4)`: which moves change each board.

@@ -1,0 +1,64 @@
+"""What `game2048 play` keeps between runs. It never writes over a file that it cannot read."""
+
+import json
+from pathlib import Path
+
+from .._env import Game2048
+from .._files import decoded, replacing
+
+BEST_FORMAT, BEST_VERSION = "game2048/BestScores", 1
+
+
+def folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_data_path("game2048", appauthor=False, ensure_exists=True)
+
+
+def load_game(path: Path) -> Game2048:
+    try:
+        text = decoded(path.read_bytes())
+        game = Game2048.from_json(text)
+    except ValueError as error:
+        raise ValueError(
+            f"{path}: {error}. The file is left as it is: move it away, or name another"
+        ) from None
+    if "format" not in json.loads(text.lstrip("\ufeff")):
+        raise ValueError(f"{path} is the original game's, and is not saved over: use --from {path}")
+    return game
+
+
+def save_game(game: Game2048, path: Path) -> None:
+    with replacing(path) as file:
+        file.write(game.to_json().encode())
+
+
+def best_scores() -> dict[str, int]:
+    """By the board's size, as "4x4"."""
+    path = folder() / "best.json"
+    try:
+        saved = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (ValueError, RecursionError):
+        saved = None
+    match saved:
+        case {"format": kind, "version": int(version), "scores": dict(scores)} if (
+            kind == BEST_FORMAT
+        ):
+            if version > BEST_VERSION:
+                raise ValueError(f"{path} has format version {version}: upgrade game2048")
+            if all(isinstance(score, int) for score in scores.values()):
+                return scores
+    raise ValueError(f"{path} is damaged: it holds no best scores. Move it away, to start anew")
+
+
+def raise_best_score(board: str, score: int) -> int:
+    """Gives the best score since. It reads the file again, as another game may have changed it."""
+    scores = best_scores()
+    if score > scores.get(board, 0):
+        scores[board] = score
+        saved = {"format": BEST_FORMAT, "version": BEST_VERSION, "scores": scores}
+        with replacing(folder() / "best.json") as file:
+            file.write(json.dumps(saved).encode())
+    return scores.get(board, 0)

@@ -1,0 +1,35 @@
+"""A position from a file or standard input: a typed board, or a saved game."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._env import Game2048
+from .._files import decoded
+from .._parse import parse_board
+
+MAX_BYTES = 2**26
+
+
+def read(source: str) -> Game2048 | NDArray[np.int64]:
+    """`-` is standard input."""
+    if source != "-":
+        with Path(source).open("rb") as file:
+            content = file.read(MAX_BYTES)
+    else:
+        if sys.stdin.isatty():
+            end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+            print(f"Type or paste the board, and end with {end}:", file=sys.stderr)
+        content = sys.stdin.buffer.read(MAX_BYTES)
+    try:
+        text = decoded(content)
+        # A browser's console copies the original's save as a string, in quotes.
+        if text.strip().startswith('"{\\"'):
+            text = json.loads(text)
+        is_save = (unquoted := text.strip().strip("'\"`")).startswith("{")
+        return Game2048.from_json(unquoted) if is_save else parse_board(text)
+    except ValueError as error:
+        raise ValueError(f"{'standard input' if source == '-' else source}: {error}") from None

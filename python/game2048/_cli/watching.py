@@ -1,0 +1,167 @@
+"""`game2048 watch`."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._controller import Controller
+from .._env import Game2048
+from .._extras import require
+from .._files import check_writable
+from .._replay import Replay
+from .._views import text
+from . import choosing, options
+
+HELP = "Space pauses, left and right step, + and - change the speed, Q quits."
+FRAME_SECONDS = 1 / 30
+
+
+def add_to(commands: options.Commands) -> None:
+    add = options.add_command(
+        commands,
+        "watch",
+        run,
+        "watch an agent or a replay in the terminal",
+        "watch",
+        "watch agent.safetensors --speed 100 --save game.json",
+        "watch game.json",
+    )
+    add(
+        "source",
+        nargs="?",
+        default="expectimax",
+        metavar="AGENT_OR_REPLAY",
+        help=f"a replay, or {choosing.HELP}",
+    )
+    add("--speed", type=options.positive, default=8.0, help="in moves a second")
+    add("--seed", type=options.seed, help="for the agent's game")
+    add("--size", type=options.size, help="of the board, as 4 or 3x5 (default: the agent's, or 4)")
+    add("--max-moves", type=options.whole(1, 2**63), metavar="MOVES", help="end the game there")
+    choosing.add_options(add)
+    add("--save", type=Path, metavar="REPLAY", help="keep the agent's game in this new file")
+
+
+class _Recorded:
+    def __init__(self, replay: Replay) -> None:
+        self._replay, self._moment = replay, 0
+
+    def forward(self) -> bool:
+        moved = self._moment < len(self._replay)
+        self._moment += moved
+        return moved
+
+    def back(self) -> None:
+        self._moment = max(self._moment - 1, 0)
+
+    def look(self) -> tuple[str, NDArray[np.uint8]]:
+        replay, moment = self._replay, self._moment
+        header = f"Score: {replay.scores[moment]:,}   Step: {moment:,} of {len(replay):,}"
+        return header, replay._frames.exponents[moment]
+
+
+class _Live:
+    def __init__(self, controller: Controller) -> None:
+        self._controller, self.env = controller, controller.env
+
+    def forward(self) -> bool:
+        return not self.env.done and self._controller.move(self._controller.choose())
+
+    def back(self) -> None:
+        self._controller.undo()
+
+    def look(self) -> tuple[str, NDArray[np.uint8]]:
+        return f"Score: {self.env.score:,}   Moves: {self.env.moves:,}", self.env._exponents()
+
+
+def run(source: str, speed: float, save: Path | None, **game_options: Any) -> None:
+    in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if in_terminal:
+        require("prompt_toolkit", "terminal")
+    if save:
+        if save.exists():
+            raise ValueError(f"{save} exists: give --save a new file")
+        check_writable(save)
+    game: _Recorded | _Live
+    if _is_replay(source):
+        if unused := options.given(save=save, **game_options):
+            raise ValueError(
+                f"--{next(iter(unused)).replace('_', '-')} is for an agent, not a replay"
+            )
+        game = _Recorded(Replay.load(source))
+    else:
+        game = _Live(_start(source, **game_options))
+
+    try:
+        if in_terminal:
+            _show(game, speed)
+        else:
+            while game.forward():
+                pass
+    finally:
+        if save and isinstance(game, _Live):
+            game.env.replay().save(save)
+    header, exponents = game.look()
+    print(f"{header}\n{text.draw(exponents, 80, 0, colour=False)}")
+
+
+def _is_replay(source: str) -> bool:
+    if source in choosing.NAMES or not Path(source).is_file():
+        return False
+    with Path(source).open("rb") as file:
+        # Weights begin with their header's length, in eight bytes, and then its brace.
+        return file.read(9)[4:] != b"\0\0\0\0{" and Path(source).suffix != ".safetensors"
+
+
+def _start(
+    name: str, seed: int | None, size: tuple[int, int] | None, max_moves: int | None, **choice: Any
+) -> Controller:
+    agent = choosing.choose(name, size, **choice)
+    env = Game2048(**agent._env_arguments() | options.given(size=size, max_episode_steps=max_moves))
+    env.reset(seed=seed)
+    return Controller(env, agent)
+
+
+def _show(game: _Recorded | _Live, speed: float) -> None:
+    from . import screen
+
+    playing, ended = True, False
+
+    def step(forward: bool) -> None:
+        nonlocal playing, ended
+        playing, ended = False, forward and not game.forward()
+        if not forward:
+            game.back()
+
+    def toggle() -> None:
+        nonlocal playing
+        playing = not playing
+
+    def scale(factor: float) -> None:
+        nonlocal speed
+        speed = min(max(speed * factor, 0.25), 16_384)
+
+    def scene() -> screen.Scene:
+        status = "The end." if ended else f"{speed:,g} moves a second" if playing else "Paused."
+        return screen.Scene(*game.look(), status)
+
+    async def advance(redraw: Callable[[], None]) -> None:
+        nonlocal ended
+        owed, last = 0.0, time.monotonic()
+        while True:
+            await asyncio.sleep(FRAME_SECONDS / 4)
+            now = time.monotonic()
+            # A slow agent runs up no debt, and leaves time for the keys.
+            owed, last = min(owed + (now - last) * speed, 1 + speed * FRAME_SECONDS), now
+            while playing and not ended and owed >= 1 and time.monotonic() < now + FRAME_SECONDS:
+                owed, ended = owed - 1, not game.forward()
+                redraw()
+
+    keys = {" ": toggle, "left": lambda: step(False), "right": lambda: step(True)}
+    keys |= {"+": lambda: scale(2), "=": lambda: scale(2), "-": lambda: scale(0.5)}
+    screen.run(scene, keys, HELP, advance)

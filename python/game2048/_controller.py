@@ -1,0 +1,111 @@
+"""A game in a person's hands: what the widget and the terminal both do with it."""
+
+import math
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from ._env import Game2048
+from ._rules import Action, Rules, checked_rules
+from ._types import Policy
+from .agents import Agent, Expectimax
+from .agents._evaluation import check_agent
+
+
+class Hint(NamedTuple):
+    action: Action
+    values: list[float] | None
+    """What each move is worth, with -inf for the illegal ones. A policy has none."""
+
+    def labels(self) -> list[str]:
+        """The values as text."""
+        values = self.values or []
+        decimals = 0 if max((abs(v) for v in values if math.isfinite(v)), default=0) >= 100 else 1
+        return [f"{v:,.{decimals}f}" if math.isfinite(v) else "illegal" for v in values]
+
+
+def ask_agent(agent: Agent, exponents: Any) -> Hint:
+    values = agent.action_values(exponents)
+    is_plain = type(agent).act is Agent.act and len(set(values[np.isfinite(values)])) > 1
+    # Asked a second time, an agent that samples could contradict its own values.
+    action = values.argmax() if is_plain else agent.act(exponents)
+    if isinstance(agent, Expectimax) and agent.value is None:
+        values = values - values.max()  # only their differences mean something
+    return Hint(Action(int(action)), values.tolist())
+
+
+class Controller:
+    def __init__(self, env: gymnasium.Env[Any, Any] | None, agent: Agent | Policy | None) -> None:
+        if agent is not None:
+            check_agent(agent)
+        made_for = agent._env_arguments() if isinstance(agent, Agent) else {}
+        game = Game2048(**made_for) if env is None else getattr(env, "unwrapped", env)
+        if not isinstance(game, Game2048):
+            hint = ": give an agent as agent=" if isinstance(env, Agent) or callable(env) else ""
+            raise TypeError(f"env must be a Game2048 or None, got {type(env).__name__}{hint}")
+        actual = {"size": game.board.shape, "rules": Rules(**game._rules())}
+        for name, wanted in made_for.items():
+            if (checked_rules(wanted) if name == "rules" else wanted) != actual[name]:
+                raise ValueError(
+                    f"the agent is for {name}={wanted}, and the game has {actual[name]}"
+                )
+        game._record()
+        self.env, self.agent = game, agent
+        self._abandoned: tuple[str, str] | None = None
+
+    def move(self, action: int) -> bool:
+        """Plays a move if it is legal. A wrong key must not count against the episode."""
+        if self.env.done or action not in self.env.legal_actions():
+            return False
+        self.env.step(action)
+        return True
+
+    def restart(self) -> None:
+        old = self.env.to_json() if self.env.moves else self._game_to_bring_back()
+        self._abandoned = None
+        self.env.reset()
+        if old is not None:
+            self._abandoned = old, self.env.to_json()
+
+    def _game_to_bring_back(self) -> str | None:
+        """The game that `restart` left, while the new one is still as it was dealt."""
+        if self._abandoned and not self.env.moves and self._abandoned[1] == self.env.to_json():
+            return self._abandoned[0]
+        return None
+
+    def can_undo(self) -> bool:
+        return self.env._can_undo() or self._game_to_bring_back() is not None
+
+    def undo(self) -> bool:
+        """Takes back the last move, or else the restart."""
+        if self.env._can_undo():
+            self.env._undo()
+        elif (old := self._game_to_bring_back()) is not None:
+            self.env._load(old)
+        else:
+            return False
+        self.env._changed()
+        return True
+
+    def hint(self) -> Hint:
+        if isinstance(self.agent, Agent):
+            return ask_agent(self.agent, self.env._exponents())
+        return Hint(self.choose(), None)
+
+    def choose(self) -> Action:
+        """The agent's move, which is legal."""
+        if self.agent is None:
+            raise ValueError("there is no agent to ask")
+        if isinstance(self.agent, Agent):
+            answer = self.agent.act(self.env._exponents())
+        else:
+            obs = self.env.observation()
+            batch = {k: v[None] for k, v in obs.items()} if isinstance(obs, dict) else obs[None]
+            answer = self.agent(batch, self.env.action_masks()[None])
+        actions = np.asarray(answer)
+        if actions.size != 1 or actions.dtype.kind not in "iu":
+            raise ValueError(f"the policy must return one integer action, got {answer!r:.60}")
+        if actions.item() not in self.env.legal_actions():
+            raise ValueError(f"the policy chose {actions.item()}, which is not a legal move here")
+        return Action(actions.item())

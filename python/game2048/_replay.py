@@ -1,0 +1,121 @@
+"""A recorded episode."""
+
+import importlib.util
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._files import decoded, replacing
+from ._types import PathLike
+from ._views import gif, page, picture
+
+
+class _Frames(NamedTuple):
+    exponents: NDArray[np.uint8]
+    scores: NDArray[np.int64]
+    actions: NDArray[np.int64]
+    destinations: NDArray[np.uint8]
+    spawned: NDArray[np.int64]
+
+
+class Replay:
+    """An episode, from `Game2048.replay` or `Replay.load`. In a notebook it shows a player.
+
+    It holds every step, so an illegal one repeats a board. `len` gives their number.
+    """
+
+    def __init__(self, tape: _core.Tape) -> None:
+        if not isinstance(tape, _core.Tape):
+            raise TypeError("a Replay comes from env.replay() or Replay.load(path)")
+        self._tape = tape
+
+    @cached_property
+    def _frames(self) -> _Frames:
+        return _Frames(*map(_read_only, self._tape.frames()))
+
+    @cached_property
+    def boards(self) -> NDArray[np.int64]:
+        """The tiles' values at the start and after each step: `(steps + 1, rows, columns)`."""
+        return _read_only(np.left_shift(1, self._frames.exponents, dtype=np.int64) & ~1)
+
+    @property
+    def scores(self) -> NDArray[np.int64]:
+        """The score that goes with each board."""
+        return self._frames.scores
+
+    @property
+    def actions(self) -> NDArray[np.int64]:
+        """Each step's action."""
+        return self._frames.actions
+
+    def __len__(self) -> int:
+        return self._tape.totals()[0]
+
+    def save(self, path: PathLike) -> None:
+        """Write it as versioned JSON, at a byte a step, whole or not at all."""
+        with replacing(path) as file:
+            file.write(self._tape.to_json().encode())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Replay":
+        """What `save` wrote, or the episode in a saved game that was being recorded."""
+        try:
+            return cls(_core.Tape(decoded(Path(path).read_bytes())))
+        except ValueError as error:
+            raise ValueError(f"cannot load the replay {path}: {error}") from None
+
+    def to_gif(self, path: PathLike, *, fps: float = 8, max_frames: int = 1000) -> None:
+        """Write an animation. It needs the extra `gif`.
+
+        Args:
+            path: Where to write.
+            fps: Boards a second, up to 50.
+            max_frames: A longer game is thinned evenly, and keeps its first and last boards.
+        """
+        if not 0.1 <= fps <= 50:
+            raise ValueError(f"fps must be from 0.1 to 50, got {fps}")
+        if not isinstance(max_frames, int | np.integer) or max_frames < 2:
+            raise ValueError(f"max_frames must be an integer from 2 up, got {max_frames!r}")
+        shown = np.linspace(0, len(self), min(len(self) + 1, max_frames)).round().astype(int)
+        with replacing(path) as file:
+            gif.write(file, self._frames.exponents[shown], self.scores[shown], fps)
+
+    def to_html(self, path: PathLike, *, title: str = "2048 replay") -> None:
+        """Write the player as one page, which needs no network and no other file."""
+        with replacing(path) as file:
+            file.write(page.replay_page(self._web_tape(), str(title)).encode())
+
+    def _web_tape(self) -> dict[str, Any]:
+        exponents, scores, _, destinations, spawned = self._frames
+        return page.tape(exponents, scores, destinations, spawned)
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The player, and the last board for where widgets do not run, as on GitHub."""
+        png, layout = picture.cell_output(self._frames.exponents[-1], int(self.scores[-1]))
+        if importlib.util.find_spec("anywidget") is None:
+            hint = "<p>For a player, install game2048's extra <code>widget</code>.</p>"
+            return {"text/html": page.picture_tag(png, layout) + hint}, {}
+        from ._views.player import Player
+
+        bundle = Player(tape=self._web_tape())._repr_mimebundle_()
+        shown = bundle[0] if bundle else {}
+        return shown | {"image/png": png, "text/plain": repr(self)}, {"image/png": layout}
+
+    def __repr__(self) -> str:
+        steps, score, done = self._tape.totals()
+        return f"<Replay of {steps:,} steps, score {score:,}{'' if done else ' so far'}>"
+
+    def __getstate__(self) -> str:
+        return self._tape.to_json()
+
+    def __setstate__(self, state: str) -> None:
+        self._tape = _core.Tape(state)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.setflags(write=False)
+    return array

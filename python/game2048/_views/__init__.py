@@ -1,0 +1,1 @@
+"""Pictures of a position, for every front end. They know no rules."""

@@ -1,0 +1,131 @@
+"""The Python half of the game in a notebook. `_views/web/game.js` is the other."""
+
+import threading
+import time
+from typing import Any
+
+import anywidget
+import traitlets
+
+from ._controller import Controller
+from ._env import Game2048
+from ._views import page, picture
+
+# Code can step a game far faster than a browser can draw it.
+FRAME_SECONDS = 0.03
+# Autoplay answers at least this often, so that Pause is felt at once.
+BURST_SECONDS = 0.1
+
+
+class GameWidget(anywidget.AnyWidget):
+    """What `game2048.play` returns."""
+
+    _esm = page.script("game.js")
+    _css = page.style()
+
+    _scene = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, controller: Controller) -> None:
+        self._controller, self._best, self._changes = controller, 0, 0
+        self._sending, self._next_send = threading.Lock(), 0.0
+        self._timer: threading.Timer | None = None
+        self._latest = self._describe()
+        super().__init__(_scene=self._latest)
+        self.on_msg(self._receive)
+        self.env._add_watcher(self._changed)
+
+    @property
+    def env(self) -> Game2048:
+        """The game that is shown."""
+        return self._controller.env
+
+    @property
+    def best_score(self) -> int:
+        """The highest score that this widget has shown."""
+        return self._best
+
+    def close(self) -> None:
+        """Remove the widget, and let the game step at full speed again."""
+        if hasattr(self, "_controller"):
+            self.env._remove_watcher(self._changed)
+        super().close()
+
+    def _describe(self) -> dict[str, Any]:
+        env, exponents = self.env, self.env._exponents()
+        self._best, move = max(self._best, env.score), None
+        if motion := env._last_motion():
+            move = {"before": list(motion[0]), "to": list(motion[1]), "spawned": motion[2]}
+        # Scores travel as text: a browser's numbers stop being exact at 2**53.
+        return {
+            "change": self._changes,
+            "rows": exponents.shape[0],
+            "columns": exponents.shape[1],
+            "cells": exponents.ravel().tolist(),
+            "move": move,
+            "score": str(env.score),
+            "best": str(self._best),
+            "target": str(env._target()),
+            "won": env.won,
+            "done": env.done,
+            "stuck": not env.legal_actions(),
+            "canUndo": self._controller.can_undo(),
+            "hasAgent": self._controller.agent is not None,
+        }
+
+    def _changed(self) -> None:
+        self._changes += 1
+        self._latest = self._describe()
+        wait = self._next_send - time.monotonic()
+        if wait <= 0:
+            self._send_latest()
+        elif self._timer is None:
+            # It never touches the game, which its owner may be stepping.
+            self._timer = threading.Timer(wait, self._send_late)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _send_late(self) -> None:
+        self._timer = None
+        self._send_latest()
+
+    def _send_latest(self) -> None:
+        with self._sending:
+            self._next_send = time.monotonic() + FRAME_SECONDS
+            self._scene = self._latest
+
+    def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        reply: dict[str, Any] = {"view": message.get("view"), "to": message.get("do")}
+        try:
+            reply |= self._obey(message)
+        except Exception as error:  # a user's policy may raise anything, and has no cell to show it
+            reply["error"] = f"{type(error).__name__}: {error}"
+        self._latest = self._describe()
+        self._send_latest()
+        self.send(reply)
+
+    def _obey(self, message: dict[str, Any]) -> dict[str, Any]:
+        controller = self._controller
+        match message:
+            case {"do": "move", "action": action}:
+                controller.move(action)
+            case {"do": "undo"}:
+                controller.undo()
+            case {"do": "restart"}:
+                controller.restart()
+            case {"do": "hint"} if not self.env.done:
+                hint = controller.hint()
+                return {"hint": {"action": int(hint.action), "labels": hint.labels()}}
+            case {"do": "autoplay", "moves": moves}:
+                deadline = time.monotonic() + BURST_SECONDS
+                while moves > 0 and not self.env.done and time.monotonic() < deadline:
+                    moves -= controller.move(controller.choose())
+        return {}
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """With a picture for where widgets do not run, as on GitHub."""
+        bundle = super()._repr_mimebundle_(**kwargs)
+        png, layout = picture.cell_output(self.env._exponents(), self.env.score)
+        return (bundle[0] if bundle else {}) | {"image/png": png}, {"image/png": layout}
+
+    def __repr__(self) -> str:
+        return f"<A game of 2048 to play in a notebook; score {self.env.score:,}>"

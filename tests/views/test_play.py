@@ -1,0 +1,67 @@
+"""`game2048.play`, from the Python side."""
+
+import copy
+import pickle
+
+import gymnasium
+import pytest
+from helpers import ROOT, python_blocks, run_python
+
+from game2048 import Game2048, Rules, VecGame2048, agents, play
+
+
+def test_the_docs_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for example in python_blocks((ROOT / "docs/playing.md").read_text(encoding="utf-8")):
+        exec(example, namespace)
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".gif", ".html"}
+
+
+def test_the_game_is_the_agents_or_the_wrappers():
+    assert play(agent=agents.NTuple("small", size=(2, 3))).env.board.shape == (2, 3)
+    wrapped = gymnasium.make("game2048/Game2048-v0")
+    assert play(wrapped).env is wrapped.unwrapped
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((VecGame2048(2),), "must be a Game2048"),
+        ((agents.Greedy(),), "as agent="),
+        ((None, agents.Greedy), r"Greedy\(\)"),
+        ((Game2048(5), agents.NTuple("small")), "size"),
+        ((Game2048(rules=Rules(1)), agents.Greedy()), "rules"),
+    ],
+)
+def test_bad_arguments(arguments, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        play(*arguments)
+
+
+def test_copies_of_a_shown_game_are_not_shown():
+    widget = play()
+    for twin in (
+        copy.copy(widget.env),
+        widget.env.clone(0),
+        pickle.loads(pickle.dumps(widget.env)),
+    ):
+        twin.step(twin.legal_actions()[0])
+    assert widget._changes == 0
+    widget.env.reset()
+    widget.close()
+    widget.env.reset()
+    assert widget._changes == 1
+
+
+@pytest.mark.parametrize(
+    ("module", "use", "extra"),
+    [
+        ("anywidget", "game2048.play()", "widget"),
+        ("PIL", "game2048.Game2048(record=True).replay().to_gif('unwritten.gif')", "gif"),
+        ("prompt_toolkit", "from game2048._cli import main; main(['play'])", "terminal"),
+    ],
+)
+def test_a_missing_extra_is_named(module, use, extra):
+    code = f"import sys; sys.modules['{module}'] = None; import game2048; {use}"
+    assert f"pip install '.[{extra}]'" in run_python("-c", code).stderr
