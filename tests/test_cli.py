@@ -81,6 +81,7 @@ def test_eval_prints_a_table(agent, capsys):
         ("train --plot curve.doc", "must end in .png"),
         ("train --network 0,1,99", "must be a cell"),
         ("train --network small --learning-rate 7", "learning_rate must be"),
+        ("train a.png --plot a.png", "--plot must not be"),
         ("eval gredy", "there is no file 'gredy'"),
         ("eval greedy --depth 2", "not for greedy"),
         ("eval perfect", "4x4 board cannot be solved"),
@@ -93,8 +94,9 @@ def test_refusals_come_before_the_work_and_lose_nothing(command, cause, folder, 
     assert [path.read_text() for path in folder.iterdir()] == ["notes of a researcher"]
 
 
-def test_train_saves_on_ctrl_c(folder, capsys):
-    threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_train_saves_when_it_is_stopped(number, folder, capsys):
+    threading.Timer(1, signal.raise_signal, [number]).start()
     assert main(["train", "--network", "small"]) == 130
     assert "go on with --resume" in capsys.readouterr().err
     assert NTuple.load("agent.safetensors").moves > 0

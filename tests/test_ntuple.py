@@ -69,7 +69,7 @@ def test_one_thread_repeats_exactly_also_across_a_save(tmp_path):
     first.train(episodes=25, seed=5, td_lambda=0.3)
     first.save(tmp_path / "agent")
     resumed = NTuple.load(tmp_path / "agent")
-    assert_equal(resumed.train(episodes=35, seed=5).scores, history.scores[25:])
+    assert_equal(resumed.train(episodes=35).scores, history.scores[25:])
     assert_equal(resumed.history.moves, history.moves)
     assert_equal(saved_tables(resumed, tmp_path), saved_tables(whole, tmp_path))
     assert (other.train(episodes=60, seed=6, td_lambda=0.3).scores != history.scores).any()
@@ -152,6 +152,24 @@ def test_ctrl_c_keeps_and_saves_what_was_learned(tmp_path):
     assert NTuple.load(tmp_path / "agent").moves == agent.moves > 0
     assert len(agent.history) > 0
     assert len(agent.train(episodes=3)) == 3
+
+
+def test_one_ctrl_c_does_not_stop_the_last_save(tmp_path, monkeypatch):
+    agent, save = NTuple("small"), NTuple.save
+    monkeypatch.setattr(
+        NTuple, "save", lambda *a, **k: signal.raise_signal(signal.SIGINT) or save(*a, **k)
+    )
+    with pytest.raises(KeyboardInterrupt):
+        agent.train(episodes=3, checkpoint=tmp_path / "agent")
+    assert NTuple.load(tmp_path / "agent").episodes == 3
+
+
+def test_training_that_diverges_says_so_and_leaves_the_file(tmp_path):
+    agent = NTuple("small", coherence=False)
+    agent.train(episodes=20, checkpoint=tmp_path / "agent")
+    with pytest.raises(ValueError, match=r"diverged.*learning_rate below 1"):
+        agent.train(episodes=10_000, learning_rate=1, checkpoint=tmp_path / "agent")
+    assert NTuple.load(tmp_path / "agent").episodes == 20
 
 
 def test_other_threads_run_meanwhile_and_see_checkpoints(tmp_path):

@@ -45,6 +45,8 @@ FORMS = [
         ("Spiel f\u00fcr heute\r\n" + typed()).encode(code)
         for code in ("utf-8-sig", "utf-16", "utf-16-be")
     ),
+    "|a|b|c|d|\n|-|-|-|-|\n" + typed("|", "0", "|", "|"),
+    "[[2,,,4],[0,,,0],[,1024,8,0],[16,2,,0,]]",
     str(BOARD),
     json.dumps(BOARD, indent=2),
     "board = " + str([list(row) for row in np.array(BOARD)]),
@@ -93,6 +95,14 @@ def test_what_we_print_reads_back(size):
         ("2 0\n" * 17, "line 17: .* got 17x2"),
         (str(np.array(BOARD)).rsplit("\n", 1)[0], "line 3: the array's brackets"),
         ("[2 0]\n[0 2]\n4 4", "line 3"),
+        ("Board: " + typed(), "line 1"),
+        (typed().rstrip() + " # new", "line 4"),
+        (typed().replace("16 2 0 0", "2..."), "line 4"),
+        ("2 4 8 16\n4 2 4 2\n2 x x x\n2 x x x", "line 3"),
+        (typed().replace("0 0 0 0", "-- -- -- --"), "line 2"),
+        (typed(before="- "), "line 1: .* bullet"),
+        (typed() + "\n" + typed(), "line 6 may begin a second board"),
+        (f"{BOARD}\n{BOARD}", "line 2 begins a second board"),
         ("", "no board"),
         ("hello", "no board"),
         ("2 " * 60_000, "at most 100,000"),

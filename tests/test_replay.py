@@ -153,7 +153,7 @@ def test_a_gif_shows_the_boards(tmp_path):
     saved = json.loads(replay.__getstate__()) | {"format": "game2048/Game2048"}
     env = Game2048.from_json(json.dumps(saved))
     env.render_mode = "rgb_array"
-    assert abs(last - env.render()).mean() < 2
+    assert (last == env.render()).all(-1).mean() > 0.95
     with pytest.raises(ValueError, match="fps"):
         replay.to_gif(tmp_path / "other.gif", fps=0)
     assert len(list(tmp_path.iterdir())) == 1

@@ -142,9 +142,10 @@ class Game2048(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
 
     def _changed(self) -> None:
         """The engine calls this after each step and reset, while the game is watched."""
-        for watcher in _WATCHERS.get(id(self), ()):
+        for watcher in (watchers := _WATCHERS.get(id(self), ())):
             watcher()
-        if self.render_mode == "human":
+        # A widget shows the game already, and must not be slowed to this pace.
+        if self.render_mode == "human" and not watchers:
             self.render()
 
     def to_json(self) -> str:

@@ -5,6 +5,9 @@ import errno
 import json
 import os
 import secrets
+import signal
+import sys
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -45,6 +48,31 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         os.fsync(file.fileno())
         file.close()
         os.replace(file.name, os.path.realpath(path))
+
+
+@contextlib.contextmanager
+def uninterrupted(work: str) -> Iterator[None]:
+    """Puts Ctrl-C off until the block's end, unless it comes twice."""
+    received: list[int] = []
+
+    def put_off(number: int, _frame: object) -> None:
+        if received:
+            raise KeyboardInterrupt(f"gave up {work}")
+        received.append(number)
+        print(f"\nStill {work}. Press Ctrl-C again to give that up.", file=sys.stderr)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
+    numbers = [each for each in numbers if signal.getsignal(each) is signal.default_int_handler]
+    for each in numbers:
+        signal.signal(each, put_off)
+    try:
+        yield
+    finally:
+        for each in numbers:
+            signal.signal(each, signal.default_int_handler)
+    if received:
+        raise KeyboardInterrupt
 
 
 def check_writable(path: PathLike) -> None:

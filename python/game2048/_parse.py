@@ -2,6 +2,7 @@
 
 import collections
 import csv
+import itertools
 import re
 import unicodedata
 from typing import NamedTuple
@@ -60,12 +61,15 @@ def _array_rows(text: str) -> list[_Row]:
     text = re.sub(r"\b(?:np\.)?u?int\d+\((\d+)\)", r"\1", _ARRAY_NOISE.sub("", text))
     rows: list[_Row] = []
     for found in re.finditer(r"\[([^\[\]]*)\]", text):
-        cells = [cell.strip("'\"") for cell in re.findall(r"[^\s,;]+", found[1])]
+        cells = [cell.strip("'") for cell in _split(" ".join(found[1].split()).removesuffix(","))]
         if rows or (len(cells) > 1 and any(_value(cell) is not None for cell in cells)):
             rows.append(_Row(text.count("\n", 0, found.start()) + 1, cells))
     for number, line in enumerate(re.sub(r"\[[^\[\]]*\]", _line_ends, text).split("\n"), 1):
         if rows and len(re.findall(r"\d+", line)) > 1 and not re.search(r"[^\W\d_]", line):
             raise ValueError(f"line {number} has numbers outside the array's brackets")
+    if rows and (second := re.search(r"\][\s,]*\][^\[]*\[", text)):
+        number = text.count("\n", 0, second.end()) + 1
+        raise ValueError(f"line {number} begins a second board: give only one")
     # An array that was cut short would pass for a smaller board.
     if rows and text.count("[") != text.count("]"):
         raise ValueError(f"line {rows[-1].line}: the array's brackets do not match")
@@ -77,7 +81,7 @@ def _line_ends(found: re.Match[str]) -> str:
 
 
 def _typed_rows(lines: list[str]) -> list[_Row]:
-    drawn = [bool(_GRID_LINE.fullmatch(line) and _STROKES.search(line)) for line in lines]
+    drawn = [_is_ruled(line, above) for above, line in itertools.pairwise(["", *lines])]
     rows = [_Row(n, _split(line)) for n, line in enumerate(lines, 1) if not drawn[n - 1]]
     rows = [row for row in rows if row.cells]
     inner = [index for index, row in enumerate(rows) if not _is_caption(row)]
@@ -95,20 +99,54 @@ def _typed_rows(lines: list[str]) -> list[_Row]:
         rows = [_Row(row.line, row.cells[1:-1]) for row in rows]
     rows = _without_padding(rows)
 
+    _check_captions(captions, rows)
+    if len(rows) != len(rows[0].cells):
+        _check_rectangle(lines, rows)
+    return rows
+
+
+def _is_ruled(line: str, above: str) -> bool:
+    if not _GRID_LINE.fullmatch(line) or re.fullmatch(r" *-+( +-+)+ *", line):
+        return False
+    is_under_header = "|" in line and "|" in above and any(map(str.isalpha, above))
+    return is_under_header or bool(_STROKES.search(line))
+
+
+def _check_captions(captions: list[_Row], rows: list[_Row]) -> None:
+    """Refuses a line that was left out, but could be a row with a slip or a remark in it."""
     width = len(rows[0].cells)
     for line, cells in captions:
-        tiles = sum(cell != "" and _value(cell) is not None for cell in cells)
-        if len(cells) == 1 and len(rows) == width - 1 and cells[0].isdecimal():
-            raise ValueError(f"line {line} may be a title, or a row: put spaces between cells")
-        is_label = ":" in lines[line - 1]
-        if len(cells) == width and not is_label and (2 * tiles >= width or len(rows) == width - 1):
-            for cell in cells:  # it may be a row with a slip in it
-                _tile(line, cell)
-    for line, text in enumerate(lines, 1):
-        is_row_of_marks = re.fullmatch(rf"[-._]{{{width}}}", text.strip())
-        if is_row_of_marks and len(rows) != width:
-            raise ValueError(f"line {line} may be a row, or a ruled line: put spaces between cells")
-    return rows
+        kinds = "".join("-" if not cell or _value(cell) is None else "T" for cell in cells)
+        fits = len(cells) == width and not cells[0].endswith(":")
+        is_like_a_row = "T" * width in kinds or (fits and 2 * kinds.count("T") >= width)
+        if len(rows) != width:
+            is_like_a_row |= "TT" in kinds or bool(re.fullmatch(r"[\d._-]+", cells[0]))
+            is_like_a_row |= fits and len(rows) == width - 1
+        if is_like_a_row:
+            word = next((cell for cell in cells if _value(cell) is None), cells[0])
+            raise ValueError(
+                f"line {line}: {word[:20]!r} is no row of tiles, and the line may be meant as one: "
+                "mend it, or take it out"
+            )
+
+
+def _check_rectangle(lines: list[str], rows: list[_Row]) -> None:
+    """A board that is not square is rare, and more often one that was misread."""
+    for number, text in enumerate(lines, 1):
+        if re.fullmatch(rf"[-._]{{{len(rows[0].cells)}}}", text.strip()):
+            raise ValueError(
+                f"line {number} may be a row, or a ruled line: put spaces between cells"
+            )
+    if len(rows) == len(rows[0].cells) - 1 and all(row.cells[0] == "-" for row in rows):
+        raise ValueError(
+            f"line {rows[0].line}: '-' may be a bullet, or an empty cell: write 0 for one"
+        )
+    follows_blank = [not lines[row.line - 2].strip() for row in rows[1:]]
+    if any(follows_blank) and not all(follows_blank):
+        line = rows[1 + follows_blank.index(True)].line
+        raise ValueError(
+            f"line {line} may begin a second board: take out the blank line, or that board"
+        )
 
 
 def _split(line: str) -> list[str]:
@@ -172,7 +210,8 @@ def _value(cell: str) -> int | None:
 
 def _tile(line: int, cell: str) -> int:
     if (value := _value(cell)) is None:
-        hint = ", not its exponent" if cell.isdecimal() and len(cell) < 3 else ""
+        is_short = cell.isdecimal() and len(cell) < 3
+        hint = ", not its exponent and with no comma in it" if is_short else ""
         raise ValueError(
             f"line {line}: {cell[:20]!r} is no tile: write a value such as 2, 4 or 8{hint}, "
             "or 0 for an empty cell"

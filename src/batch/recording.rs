@@ -67,18 +67,20 @@ impl<G: Game> Env<G> {
     /// Takes back the last legal move that was recorded, if there is one. The random stream goes
     /// back too, so the same move brings the same tile.
     pub fn undo(&mut self) -> Result<()> {
-        let (mut env, mut last_legal) = (self.rewound(0)?, None);
-        for (index, &action) in self.recorded_actions().iter().enumerate() {
-            if !env.step(action)?.illegal {
-                last_legal = Some(index);
-            }
+        if !self.can_undo() {
+            return Ok(());
         }
-        if let Some(index) = last_legal {
-            *self = self.rewound(index)?;
-            if let Some(recording) = &mut self.recording {
-                recording.previous = None;
+        let mut env = self.rewound(0)?;
+        for &action in self.recorded_actions() {
+            if env.moves().wrapping_add(1) == self.moves() {
+                break;
             }
+            env.step(action)?;
         }
+        if let Some(recording) = &mut env.recording {
+            recording.previous = None;
+        }
+        *self = env;
         Ok(())
     }
 }

@@ -165,6 +165,11 @@ impl Game2048 {
         if header.format.is_none() && header.grid.is_some() {
             return parse::<super::original::Save>(text)?.into_game();
         }
+        if header.format.as_deref() == Some(REPLAY_FORMAT) {
+            return Err(Error::Invalid(
+                "it is a replay: use Replay.load, or game2048 watch".into(),
+            ));
+        }
         header.check(GAME_FORMAT)?;
         parse::<SavedGame>(text)?.into_game()
     }

@@ -124,7 +124,10 @@ impl Network {
         let plan = Plan {
             seconds: optional_number("seconds", &get("seconds")?)?,
             episodes: optional_integer("episodes", &get("episodes")?, 1 << 53)?,
-            seed: seed("seed", &get("seed")?)?,
+            seed: Some(get("seed")?)
+                .filter(|given| !given.is_none())
+                .map(|given| seed("seed", &given))
+                .transpose()?,
             threads: threads(&get("threads")?)?,
             learning: Some(learning),
         };

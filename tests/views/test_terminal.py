@@ -96,7 +96,7 @@ def stepped(*actions, seed=1):
     return env
 
 
-def test_keys_undo_restart_and_resume(start):
+def test_keys_undo_restart_and_resume(start, tmp_path):
     terminal = start("play", "--seed", 1)
     terminal.expect_game(stepped())
     terminal.press(LEFT + DOWN + RIGHT + UP + "asdW" * 3)
@@ -121,6 +121,7 @@ def test_keys_undo_restart_and_resume(start):
     terminal.expect_game(stepped(*moves[:-1]))
     assert terminal.end("\x03") == 0
     start("play", "--new").expect(f"Score: 0   Best: {env.score}")
+    start("play", tmp_path / "game2048" / "previous.json").expect_game(stepped(*moves[:-1]))
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])

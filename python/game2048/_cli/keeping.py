@@ -33,6 +33,14 @@ def save_game(game: Game2048, path: Path) -> None:
         file.write(game.to_json().encode())
 
 
+def set_aside(game: Game2048) -> Path | None:
+    """Keeps an unfinished game that another is about to replace, and says where."""
+    if game.done or not game.moves:
+        return None
+    save_game(game, path := folder() / "previous.json")
+    return path
+
+
 def best_scores() -> dict[str, int]:
     """By the board's size, as "4x4"."""
     path = folder() / "best.json"

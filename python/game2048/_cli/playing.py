@@ -56,9 +56,8 @@ def run(
         raise ValueError(f"{path} exists: add --new to start a game in its place")
     game = _new_game(size, seed, source)
     path = path or keeping.folder() / f"game-{_size_of(game)}.json"
-    if path.exists():
-        saved = keeping.load_game(path)
-        game = game if is_new else saved
+    saved = keeping.load_game(path) if path.exists() else None
+    game = game if is_new or saved is None else saved
     if size and size != game.board.shape:
         raise ValueError(
             f"--size {size[0]}x{size[1]} does not fit the game, which is {_size_of(game)}"
@@ -68,6 +67,7 @@ def run(
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ValueError("play needs a terminal")
 
+    previous = keeping.set_aside(saved) if saved and is_new else None
     game._set_render_mode(None)
     controller = Controller(game, Expectimax(rules=Rules(**game._rules())))
 
@@ -84,6 +84,11 @@ def run(
         if game.score > best:
             best = keeping.raise_best_score(_size_of(game), game.score)
 
+    def restart() -> None:
+        nonlocal previous
+        previous = keeping.set_aside(game) or previous
+        controller.restart()
+
     def hint() -> None:
         nonlocal status
         status = "" if game.done else f"Hint: {controller.choose().name.lower()}"
@@ -95,7 +100,7 @@ def run(
 
     keys: dict[str, Callable[[], None]] = {
         "u": lambda: change(controller.undo, failure="Nothing to undo."),
-        "r": lambda: change(controller.restart, success="A new game. U brings the last one back."),
+        "r": lambda: change(restart, success="A new game. U brings the last one back."),
         "h": hint,
     }
     for action, letter in zip(Action, "wdsa", strict=True):
@@ -104,6 +109,8 @@ def run(
     screen.run(scene, keys, HELP)
     keeping.save_game(game, path)
     print(f"Score {game.score:,}, best {max(best, game.score):,}. The game is saved in {path}")
+    if previous:
+        print(f"The game that you left is in {previous}")
 
 
 def _size_of(game: Game2048) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def add_to(commands: options.Commands) -> None:
     add("--resume", action="store_true", help="load the agent from there, and train it further")
     add("--minutes", type=options.positive, help=f"stop after this long (default: {MINUTES})")
     add("--episodes", type=options.whole(1, 2**53), help="stop after this many games instead")
-    add("--seed", type=options.seed, default=0, help="for the games")
+    add("--seed", type=options.seed, help="for the games (default: 0, or the resumed run's)")
     add("--threads", type=options.whole(1, 1024), help="1 repeats exactly (default: every core)")
     add("--network", type=_network, help="small, 4x6, 8x6 (the default), or as '0,1,2,3 4,5,6,7'")
     add("--size", type=options.size, help="of the board, as 4 (the default) or 3x5")
@@ -94,11 +95,15 @@ def run(
         raise ValueError(f"{path} exists: go on with --resume, or give another path")
     if plot:
         check_picture(plot)
+        if plot.resolve() == path.resolve():
+            raise ValueError(f"--plot must not be {path}, where the agent is saved")
     agent = NTuple.load(path) if resume else NTuple(design.pop("network", NETWORK), **design)
 
     if minutes is None and learning["episodes"] is None:
         minutes = MINUTES
-    earlier, before = agent.episodes, _stamp(path)
+    earlier = agent.episodes
+    # Job schedulers end a run so.
+    on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         agent.train(
             minutes and 60 * minutes,
@@ -106,10 +111,14 @@ def run(
             checkpoint_seconds=60 * checkpoint_minutes,
             **learning,
         )
-    except KeyboardInterrupt:
-        if agent.episodes > earlier and _stamp(path) != before:
-            raise KeyboardInterrupt(f"interrupted; {path} is saved: go on with --resume") from None
-        raise
+    except KeyboardInterrupt as interruption:
+        if interruption.args or agent.episodes == earlier:
+            raise
+        if plot:
+            agent.history.plot(plot)
+        raise KeyboardInterrupt(f"interrupted; {path} is saved: go on with --resume") from None
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)
     if plot:
         agent.history.plot(plot)
 
@@ -119,13 +128,9 @@ def run(
     if games is None:
         # A good agent's game on a larger board can outlast its training.
         games = 1000 if agent.size[0] * agent.size[1] <= 16 else 0
-    report = evaluate(agent, games, learning["seed"], learning["threads"]) if games else None
+    report = evaluate(agent, games, agent._record()["seed"], learning["threads"]) if games else None
     if as_json:
         totals = {"episodes": agent.episodes, "moves": agent.moves, "seconds": agent.seconds}
         print(json.dumps({"path": str(path), **totals, "evaluation": report and report.to_dict()}))
     elif report:
         print(f"\n{report}")
-
-
-def _stamp(path: Path) -> int | None:
-    return path.stat().st_mtime_ns if path.exists() else None

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .._extras import require
 from . import picture
+from .palette import DARK_INK, FRAME, LOOKS, PAPER, rgb
 
 LAST_FRAME_MILLISECONDS = 2000
 
@@ -17,11 +18,8 @@ def write(
     require("PIL", "gif")
     from PIL import Image
 
-    # One palette for all frames, from a picture with every tile that they hold.
-    sample = np.resize(np.unique(exponents), (8, 8))
-    palette = Image.fromarray(picture.draw(sample, 1234567890)).quantize(
-        255, Image.Quantize.MAXCOVERAGE
-    )
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(_colours())
     frames = (
         Image.fromarray(picture.draw(board, int(score))).quantize(
             palette=palette, dither=Image.Dither.NONE
@@ -30,3 +28,15 @@ def write(
     )
     durations = [round(1000 / fps)] * (len(scores) - 1) + [LAST_FRAME_MILLISECONDS]
     next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
+
+
+def _colours() -> bytes:
+    """One palette for all frames: each colour, and its blends with those that it borders on."""
+    pairs = {(look.colour, other) for look in LOOKS for other in (look.ink, FRAME)}
+    pairs |= {(PAPER, DARK_INK), (PAPER, FRAME)}
+    blends = []
+    for one, other in sorted(pairs):
+        # Pillow matches colours coarsely, and would mistake a near blend for the pure one.
+        steps = 2 + min(int(np.abs(np.subtract(rgb(one), rgb(other))).max()) // 45, 3)
+        blends.append(np.linspace(rgb(one), rgb(other), steps))
+    return np.unique(np.concatenate(blends).round().astype(np.uint8), axis=0).tobytes()

@@ -10,7 +10,7 @@ _COLOURS = [
     *["#f3d457", "#efbf24", "#dba211", "#ffd400", "#2b8659", "#14808f", "#2f68c4", "#6a4fc4"],
     *["#a03aa8", "#b52465"],
 ]
-_BEYOND = "#2e2a33"
+_BEYOND = "#101018"
 # The digits' height as a share of the tile's side, by their number.
 _HEIGHTS = [0, 0.40, 0.38, 0.30, 0.235, 0.19, 0.16]
 

@@ -67,6 +67,8 @@ def evaluate(
 def check_agent(agent: object) -> None:
     if isinstance(agent, type):
         raise TypeError(f"agent must be an object, not a class: write {agent.__name__}()")
+    if isinstance(getattr(agent, "__self__", None), Agent):
+        raise TypeError("agent must be the agent itself, not one of its methods")
     if not isinstance(agent, Agent) and not callable(agent):
         raise TypeError(
             "agent must be one of game2048.agents or a function policy(obs, mask), "

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import numbers
 import os
 import sys
 import time
@@ -11,7 +12,7 @@ from functools import cached_property
 from typing import Any, BinaryIO, TypeVar
 
 from .. import _core
-from .._files import check_writable, replacing
+from .._files import check_writable, replacing, uninterrupted
 from .._progress import ProgressBar
 from .._rules import Rules, RulesLike, native_rules
 from .._types import PathLike, Seed, Size
@@ -37,7 +38,7 @@ class NTuple(Agent):
         stages: The tiles whose arrival each begins a stage with tables of its own, such as
             `[16384]`. A stage's weights start from those of the one before.
         initial_value: Every afterstate's value before training. A high one makes the agent
-            explore, which pays in long runs.
+            explore, and start far more slowly.
         coherence: Each weight finds its own learning rate. It triples the memory.
     """
 
@@ -103,7 +104,7 @@ class NTuple(Agent):
         seconds: float | None = None,
         *,
         episodes: int | None = None,
-        seed: Seed = 0,
+        seed: Seed | None = None,
         threads: int | None = 1,
         learning_rate: float | None = None,
         td_lambda: float | None = None,
@@ -119,7 +120,7 @@ class NTuple(Agent):
         Args:
             seconds: Stop after this long.
             episodes: Stop after this many games. On one thread, they repeat exactly.
-            seed: Chooses the games. A later run goes on with the seed's next ones.
+            seed: Chooses the games; at first 0. A later run goes on with the seed's next ones.
             threads: They share the weights without locks. `None` takes every core.
             learning_rate: At first 1, or 0.1 without coherence. `None` keeps the last run's,
                 as it does for the next two.
@@ -131,7 +132,7 @@ class NTuple(Agent):
             progress: Show a bar on standard error, once a second has passed.
         """
         arguments = dict(locals())
-        if not checkpoint_seconds > 0:
+        if not isinstance(checkpoint_seconds, numbers.Real) or not checkpoint_seconds > 0:
             raise ValueError(f"checkpoint_seconds must be above 0, got {checkpoint_seconds}")
         if checkpoint is not None:
             check_writable(checkpoint)
@@ -149,12 +150,18 @@ class NTuple(Agent):
                 self.save(checkpoint, progress=False)
                 saved_at = time.monotonic()
 
+        def keep() -> None:
+            if checkpoint is not None and self.episodes > first:
+                with uninterrupted(f"saving {checkpoint}"):
+                    self.save(checkpoint, progress=progress)
+
         try:
             with ProgressBar("training", 1, progress) as bar:
                 self._network.train(arguments, watch)
-        finally:
-            if checkpoint is not None and self.episodes > first:
-                self.save(checkpoint, progress=progress)
+        except KeyboardInterrupt:
+            keep()
+            raise
+        keep()
         rows = self._network.history(sys.maxsize)
         return History._from_rows(rows[rows[:, 0] >= first])
 
@@ -168,7 +175,9 @@ class NTuple(Agent):
             self._write(file, bool(weights_only), progress)
 
     def _write(self, file: BinaryIO, weights_only: bool, progress: bool) -> None:
-        with ProgressBar("saving", self._network.file_bytes(weights_only), progress) as bar:
+        length = self._network.file_bytes(weights_only)
+        # After Ctrl-C, a long save must not look like a hang.
+        with ProgressBar(f"saving {length / 1e9:.1f} GB", length, progress, length < 1e8) as bar:
 
             def write(piece: bytes) -> None:
                 file.write(piece)

@@ -148,7 +148,12 @@ impl NTuple {
             writer.write_all(episode.row().map(f64::to_le_bytes).as_flattened())?;
         }
         for tensor in tensors {
-            self.visit(tensor, |float| writer.write_all(&float.get().to_le_bytes()))?;
+            self.visit(tensor, |float| match float.get() {
+                number if number.is_finite() => writer.write_all(&number.to_le_bytes()),
+                _ => Err(io::Error::other(
+                    "the agent cannot be saved: its training diverged",
+                )),
+            })?;
         }
         writer.flush()
     }

@@ -19,8 +19,8 @@ pub struct Learner<'a, const N: usize> {
     network: &'a Network,
     coherence: Option<&'a [[Shared; 2]]>,
     mover: &'a Mover<N>,
-    /// Takes the number of moves just learned from, and says whether to go on.
-    count: &'a (dyn Fn(usize) -> bool + Sync),
+    /// Takes the number of moves just learned from and their return, and says whether to go on.
+    count: &'a (dyn Fn(usize, f32) -> bool + Sync),
     rate: f32,
     lambda: f32,
     /// The game's afterstates, each with the points of the move to it.
@@ -35,7 +35,7 @@ impl<'a, const N: usize> Learner<'a, N> {
         agent: &'a NTuple,
         mover: &'a Mover<N>,
         learning: Learning,
-        count: &'a (dyn Fn(usize) -> bool + Sync),
+        count: &'a (dyn Fn(usize, f32) -> bool + Sync),
     ) -> Self {
         let network = &*agent.network;
         Self {
@@ -64,8 +64,8 @@ impl<'a, const N: usize> Learner<'a, N> {
             let action = best(&values);
             let over = !moves.legal[action];
             if over || self.path.len() - learned == STRETCH {
-                self.learn(learned, if over { 0.0 } else { values[action] as f32 });
-                let goes_on = (self.count)(self.path.len() - learned);
+                let value = self.learn(learned, if over { 0.0 } else { values[action] as f32 });
+                let goes_on = (self.count)(self.path.len() - learned, value);
                 if over || !goes_on {
                     return over.then_some(score);
                 }
@@ -89,18 +89,20 @@ impl<'a, const N: usize> Learner<'a, N> {
 
     /// Plays on from the middle of the last game, then from the middle of that, and so on.
     pub fn replay_endings(&mut self, stream: &mut Stream) {
-        while self.path.len() >= SHORTEST_ENDING && (self.count)(0) {
+        while self.path.len() >= SHORTEST_ENDING && (self.count)(0, 0.0) {
             let (middle, _) = self.path[self.path.len() / 2];
             self.play(self.mover.spawn(middle, stream), stream);
         }
     }
 
-    /// Corrects the path's values from its end back to `first`. `target` is what followed it.
-    fn learn(&self, first: usize, mut target: f32) {
+    /// Corrects the path's values from its end back to `first`. `target` is what followed it,
+    /// and the result the same for the move before `first`.
+    fn learn(&self, first: usize, mut target: f32) -> f32 {
         for ((_, points), lookup) in self.path[first..].iter().zip(&self.pending).rev() {
             let value = self.update(lookup, target);
             target = points + self.lambda * target + (1.0 - self.lambda) * value;
         }
+        target
     }
 
     /// Moves an afterstate's value towards `target`, and gives the new one.

@@ -14,6 +14,8 @@ pub const MAX_HISTORY: usize = 1 << 20;
 pub struct Record {
     /// How it last learned.
     pub learning: Learning,
+    /// The seed of its last run.
+    pub seed: u64,
     /// The episodes begun, which is also the next one's number.
     pub episodes: u64,
     /// The moves learned from.
@@ -57,6 +59,7 @@ impl Record {
     pub(super) fn new(learning: Learning) -> Self {
         Self {
             learning,
+            seed: 0,
             episodes: 0,
             moves: 0,
             seconds: 0.0,

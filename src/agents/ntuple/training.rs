@@ -1,6 +1,7 @@
 //! A training run: its settings, its threads and its end.
 
 use std::sync::TryLockError;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,9 @@ use crate::batch::Workers;
 use crate::error::{Error, Result, check_probability};
 use crate::game::{Mover, with_capacity};
 use crate::rng::{Purpose, Stream};
+
+/// Far beyond any score.
+const MAX_VALUE: f32 = 1e20;
 
 /// How an agent learns. Start from its [`Record`](super::Record)'s.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +60,8 @@ pub struct Plan {
     /// The games from a first board. On one thread, they repeat exactly.
     pub episodes: Option<u64>,
     /// An episode's tiles depend on this and on its number, which goes on from earlier runs.
-    pub seed: u64,
+    /// `None` keeps the last run's, which is 0 at first.
+    pub seed: Option<u64>,
     /// `None` takes every core.
     pub threads: Option<usize>,
     /// `None` learns as the last run did.
@@ -82,21 +87,28 @@ impl NTuple {
             ));
         }
 
-        self.record().learning = learning;
-        let (first, earlier_seconds) = {
-            let record = self.record();
-            (record.episodes, record.seconds)
+        let (seed, first, earlier_seconds) = {
+            let mut record = self.record();
+            (record.learning, record.seed) = (learning, plan.seed.unwrap_or(record.seed));
+            (record.seed, record.episodes, record.seconds)
         };
         let end = first.saturating_add(plan.episodes.unwrap_or(u64::MAX));
-        let goes_on =
-            || control.check().is_ok() && limit.is_none_or(|limit| start.elapsed() < limit);
+        let diverged = AtomicBool::new(false);
+        let goes_on = || {
+            control.check().is_ok()
+                && !diverged.load(Relaxed)
+                && limit.is_none_or(|limit| start.elapsed() < limit)
+        };
         let next_episode = || {
             let mut record = self.record();
             let number = Some(record.episodes).filter(|&number| number < end && goes_on())?;
             record.episodes += 1;
             Some(number)
         };
-        let count = |moves: usize| {
+        let count = |moves: usize, value: f32| {
+            if !(-MAX_VALUE..MAX_VALUE).contains(&value) {
+                diverged.store(true, Relaxed);
+            }
             let mut record = self.record();
             record.moves = record.moves.saturating_add(moves as u64);
             record.seconds = earlier_seconds + start.elapsed().as_secs_f64();
@@ -107,7 +119,7 @@ impl NTuple {
             workers.run(0..workers.threads(), |_| {
                 let mut learner = Learner::new(self, &mover, learning, &count);
                 while let Some(number) = next_episode() {
-                    let mut stream = Stream::new(plan.seed, Purpose::Training, number);
+                    let mut stream = Stream::new(seed, Purpose::Training, number);
                     let Some(score) = learner.play(mover.deal(&mut stream), &mut stream) else { return };
                     self.record().add(number, score);
                     if learning.restarts {
@@ -117,6 +129,13 @@ impl NTuple {
                 }
             });
         });
+        if diverged.into_inner() {
+            return Err(Error::Invalid(format!(
+                "training diverged, and the weights in memory are spoilt: start again from a saved \
+                 or a new agent, with a learning_rate below {}",
+                learning.learning_rate
+            )));
+        }
         control.check()
     }
 }

@@ -54,8 +54,8 @@ class BoardView {
   addTile(exponent, cell, className = "tile") {
     const { label, colour, ink, height } = LOOKS[exponent];
     const face = element("div", "face", { "data-exponent": exponent }, label);
-    // Digits are about 0.72 of their font's size.
-    face.style.cssText = `background: ${colour}; color: ${ink}; font-size: ${(89 * height) / 0.72}cqw`;
+    // Digits are about 0.72 of their font's size. The widest system fonts need the margin.
+    face.style.cssText = `background: ${colour}; color: ${ink}; font-size: ${(82 * height) / 0.72}cqw`;
     const tile = element("div", className, { "data-cell": cell }, face);
     tile.style.transform = this.place(cell);
     this.tiles.append(tile);
