@@ -23,7 +23,9 @@ pub use referee::{Curriculum, Referee, Reset};
 #[cfg(feature = "python")]
 pub use vec_env::MAX_GAMES;
 pub use vec_env::{Autoreset, Outputs, VecEnv, VecSettings};
-pub use workers::{MAX_THREADS, Workers};
+#[cfg(feature = "python")]
+pub use workers::MAX_THREADS;
+pub use workers::Workers;
 
 use crate::error::Result;
 use crate::rng::Stream;
