@@ -1,4 +1,4 @@
-"""Other 2048 environments as workloads, each used in its fastest documented way."""
+"""Other environments as workloads, each used in its fastest documented way."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 import pgx
 from jumanji.wrappers import AutoResetWrapper
 from pgx.experimental import auto_reset
+from tile_match_gym.tile_match_env import TileMatchEnv
 
 from game2048._bench import Workload, single
 
@@ -49,3 +50,18 @@ def jumanji_games(games: int) -> Workload:
 
 def gymnasium_2048_game() -> Workload:
     return single(gymnasium.make("gymnasium_2048/TwentyFortyEight-v0").unwrapped, steps=500)
+
+
+def tile_match_game() -> Workload:
+    """10x10 with 5 kinds, 30 moves and no specials, under random legal moves."""
+    env, rng = TileMatchEnv(10, 10, 5, 30, [], [], seed=0), np.random.default_rng(0)
+
+    def run() -> int:
+        _, info = env.reset()
+        for _ in range(30):
+            legal = info["effective_actions"]
+            *_, info = env.step(legal[rng.integers(len(legal))])
+        return 30
+
+    run()
+    return run

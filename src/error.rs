@@ -34,7 +34,10 @@ impl Error {
 
     /// Says where the fault lies, as in `boards[3]: …`.
     pub(crate) fn within(self, place: impl Display) -> Self {
-        Self::Invalid(format!("{place}: {self}"))
+        match self {
+            Self::Stopped => self,
+            _ => Self::Invalid(format!("{place}: {self}")),
+        }
     }
 }
 

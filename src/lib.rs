@@ -31,7 +31,7 @@
 //!     let actions = envs.sample_actions();
 //!     envs.step(&actions, buffers.outputs())?;
 //! }
-//! assert_eq!(&buffers.exponents[..16], envs.game(0).board().exponents());
+//! assert_eq!(&buffers.cells[..16], envs.game(0).board().exponents());
 //! # Ok::<(), game2048::Error>(())
 //! ```
 //!
@@ -51,22 +51,29 @@
 
 pub mod agents;
 mod batch;
+mod control;
 mod error;
 mod game;
 mod json;
+pub mod match3;
 mod memory;
 #[cfg(feature = "python")]
 mod python;
 mod rng;
+mod rows;
 mod simd;
+mod size;
 
 pub use batch::{
-    Autoreset, Curriculum, Env, IllegalMove, Outputs, Reset, Step, VecEnv, VecSettings,
+    Autoreset, Buffers, Curriculum, Env, IllegalMove, Number, Observations, Outputs, Presentation,
+    RenderMode, Replay, Reset, Shape, Step, VecEnv, VecSettings, View,
 };
+pub use control::Control;
 pub use error::{Error, Result};
 pub use game::{
-    Action, Board, Buffers, Encoding, Game2048, Motion, Number, Positions, Presentation,
-    RenderMode, Replay, Reward, Rules, Settings, Size, Symmetry, VecGame2048, View,
+    Action, Board, Encoding, Game2048, Motion, Positions, Reward, Rules, Settings, Symmetry,
+    VecGame2048,
 };
 pub use rng::game_seeds;
 pub use simd::Backend;
+pub use size::Size;

@@ -54,6 +54,12 @@ def play_batch(envs, steps, seed=0):
     return [envs.step(row) for row in actions]
 
 
+def rows(value, index):
+    if isinstance(value, dict):
+        return {key: rows(each, index) for key, each in value.items()}
+    return value[index]
+
+
 def assert_chi_square_fits(counts, expected):
     """Fails about once in a million for a right distribution (Wilson and Hilferty's bound)."""
     counts, expected = np.ravel(counts), np.ravel(np.broadcast_to(expected, np.shape(counts)))

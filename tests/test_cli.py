@@ -22,7 +22,7 @@ def test_the_demo_learns(capsys):
 def test_bench_prints_a_rate_for_each_line(capsys):
     assert main(["bench", "--seconds", "0.001"]) == 0
     lines = capsys.readouterr().out.splitlines()[2:]
-    assert len(lines) == 10
+    assert len(lines) == 16
     assert all(float(line.split()[-1].replace(",", "")) > 0 for line in lines)
 
 

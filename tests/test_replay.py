@@ -76,27 +76,29 @@ def test_it_needs_a_recording():
         Game2048(record="yes")
 
 
+@pytest.mark.parametrize("rules", ["classic", "chain", "combo"])
 @pytest.mark.parametrize("size", [4, (2, 5), (6, 3)], ids=str)
-def test_the_tiles_destinations_add_up_to_the_next_board(size):
-    env = Game2048(size, record=True)
-    env.reset(seed=0)
-    played(env, 500)
-    replay = env.replay()
-    _, _, actions, destinations, spawned = replay._frames
-    boards = replay.boards.reshape(len(replay) + 1, -1)
+def test_the_tiles_destinations_add_up_to_the_next_board(size, rules):
+    env = Game2048(size, rules=rules, record=True)
     places = np.indices(env.board.shape).reshape(2, -1).T
-    for step, action in enumerate(actions):
-        difference = boards[step + 1] - np.bincount(destinations[step], boards[step], len(places))
-        assert np.flatnonzero(difference).tolist() == [spawned[step]][: int(spawned[step] >= 0)]
+    env.reset(seed=0)
+    for action in np.random.default_rng(0).integers(4, size=500):
+        if env.done:
+            env.reset()
+        before = env.board.ravel()
+        env.step(action)
+        motion = json.loads(env._last_motion())
+        difference = env.board.ravel() - np.bincount(motion["destinations"], before, len(places))
+        assert set(np.flatnonzero(difference)) == {motion["spawned"]} - {None}
         direction = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)][action])
-        ways = places[destinations[step]] - places
+        ways = places[motion["destinations"]] - places
         assert_equal(ways, abs(ways).sum(1, keepdims=True) * direction)
 
 
 def test_the_pair_at_the_wall_merges():
     env = started(board_of([2, 2, 2, 4]), record=True)
     env.step(1)
-    assert list(env._last_motion()[1][:4]) == [1, 2, 2, 3]
+    assert json.loads(env._last_motion())["destinations"][:4] == [1, 2, 2, 3]
 
 
 def test_version_1_files_open():

@@ -46,6 +46,21 @@ def sample_batch():
     return envs
 
 
+def sample_combo():
+    env = Game2048(rules=Rules(3, 0.25, chain_merges=True, combo=4, half_points=True), record=True)
+    env.reset(seed=1, options={"board": board_of([2, 2, 4, 8], [16]), "streak": 1})
+    env.step(3)
+    return env
+
+
+def test_a_version_1_save_keeps_its_rules_and_streak():
+    saved = Game2048.from_json((DATA / "combo-v1.json").read_bytes())
+    assert (saved.score, saved.step(0)[4]["streak"]) == (14, 3)
+    env = sample_combo()
+    env.step(0)
+    assert_equal(play(saved, 300), play(env, 300))
+
+
 def assert_same_game(twin, env):
     assert (twin.observation_space, twin.render()) == (env.observation_space, env.render())
     assert (twin.moves, twin.from_start_board) == (env.moves, env.from_start_board)

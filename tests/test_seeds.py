@@ -8,7 +8,7 @@ from helpers import assert_chi_square_fits, board_of, play, run_python
 from numpy.testing import assert_equal
 
 import game2048
-from game2048 import Game2048, Rules, VecGame2048, game_seeds
+from game2048 import Game2048, Rules, VecGame2048, VecMatch3, game_seeds
 
 
 def digest(*arrays):
@@ -19,6 +19,10 @@ def digest(*arrays):
 def batch_digest(size, rules="classic", start_board=None):
     envs = VecGame2048(45, size, rules=rules)
     envs.set_start_boards(start_board, 0.3)
+    return play_digest(envs)
+
+
+def play_digest(envs):
     arrays = [envs.reset(seed=2048)[0]]
     for step in range(400):
         # Not NumPy's generator, whose stream may change; every third move may be illegal.
@@ -38,6 +42,13 @@ def golden_digests():
         "3x7": batch_digest((3, 7)),
         "16x16": batch_digest(16),
         "rules": batch_digest(4, Rules(start_tiles=7, four_probability=0.37)),
+        **{rules: batch_digest(4, rules) for rules in ("coinflip", "chain", "combo")},
+        "every field": batch_digest((3, 5), Rules(3, 0.2, True, 2, True)),
+        "match3": play_digest(VecMatch3(45)),
+        "match3, gravity": play_digest(VecMatch3(45, gravity=True)),
+        "match3, 3x3": play_digest(VecMatch3(45, 3, kinds=8)),
+        "match3, 3x4, gravity": play_digest(VecMatch3(45, (3, 4), kinds=8, gravity=True)),
+        "match3, 16x16, gravity": play_digest(VecMatch3(45, 16, kinds=3, gravity=True)),
         "curriculum": batch_digest(4, start_board=[board_of([64]), board_of([8, 8])]),
         "clone": digest(*(env.clone(seed).step(a)[0] for seed in range(20) for a in range(4))),
         "spawn": digest(game2048.spawn(np.zeros((70, 4, 4), int), 9)),
@@ -52,6 +63,15 @@ GOLDEN = {
     "3x7": "6cf189ddc9fe4ae5",
     "16x16": "1b2add24a464e09a",
     "rules": "f110271c08edd586",
+    "coinflip": "d511f10fedaa773d",
+    "chain": "840b01cb34665c99",
+    "combo": "7f0174fd217ae1b5",
+    "every field": "17873f3787787f8d",
+    "match3": "63bb81bd51791396",
+    "match3, gravity": "f7400671862435bd",
+    "match3, 3x3": "7f129b4a88d84d93",
+    "match3, 3x4, gravity": "796e6d7db523e092",
+    "match3, 16x16, gravity": "e2dc8d939e5e1989",
     "curriculum": "29fd5927dfe76772",
     "clone": "b74c98496a0b3048",
     "spawn": "e43fb9ec80a83312",

@@ -1,4 +1,4 @@
-"""`VecGame2048`, above all against `SyncVectorEnv` over single games."""
+"""`VecGame2048`. test_contract.py holds it against `SyncVectorEnv`."""
 
 import inspect
 import threading
@@ -7,72 +7,11 @@ import weakref
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from helpers import DEAD, ONE_MOVE_LEFT, assert_chi_square_fits, board_of, play_batch
+from gymnasium.vector import AutoresetMode
+from helpers import DEAD, ONE_MOVE_LEFT, assert_chi_square_fits, board_of, play_batch, rows
 from numpy.testing import assert_equal
 
 from game2048 import Game2048, IllegalMoveError, VecGame2048, game_seeds
-
-ARGUMENTS = [
-    {},
-    {"size": 2, "obs": "onehot", "reward": "log2", "max_illegal": 2},
-    {"size": (2, 5), "obs": "values", "flatten": True, "reward": [0, 0, 0.1, 0.7]},
-    {"size": 3, "mask_in_obs": True, "dtype": "float32", "max_episode_steps": 9},
-    {"size": 5, "illegal": "terminate", "illegal_reward": -0.3, "reward": "survival"},
-    {"target": 16, "stop_at_target": True, "rules": {"start_tiles": 6, "four_probability": 0.5}},
-]
-
-
-def rows(value, index):
-    if isinstance(value, dict):
-        return {key: rows(each, index) for key, each in value.items()}
-    return value[index]
-
-
-def assert_same_info(info, expected):
-    info = dict(info)
-    if "final_obs" in info:
-        keys = ("final_obs", "_final_obs", "final_info", "_final_info")
-        final_obs, ended, final_info, also_ended = (info.pop(key) for key in keys)
-        assert_equal(ended, expected.pop("_final_obs", False))
-        assert_equal(also_ended, expected.pop("_final_info", False))
-        observations, infos = expected.pop("final_obs", None), expected.pop("final_info", None)
-        for game in np.flatnonzero(ended):
-            assert_equal(rows(final_obs, game), observations[game])
-            assert_equal(rows(final_info, game), rows(infos, game))
-    assert_equal(info, expected)
-    assert [info[key].dtype for key in expected] == [each.dtype for each in expected.values()]
-
-
-@pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("arguments", ARGUMENTS)
-def test_equals_sync_vector_env(mode, arguments):
-    count = 35
-    envs = VecGame2048(count, autoreset_mode=mode, **arguments)
-    sync = SyncVectorEnv([lambda: Game2048(**arguments)] * count, autoreset_mode=mode)
-    assert (envs.observation_space, envs.action_space) == (
-        sync.observation_space,
-        sync.action_space,
-    )
-    start = Game2048(**arguments).board
-    for each in (envs, sync):
-        each.call("set_start_boards", start, 0.2)
-    assert_equal(envs.reset(seed=3), sync.reset(seed=game_seeds(3, count)))
-    ends = 0
-    for actions in np.random.default_rng(0).integers(4, size=(200, count)):
-        obs, rewards, terminated, truncated, info = envs.step(actions)
-        expected = sync.step(actions)
-        assert_equal((obs, terminated, truncated), (expected[0], *expected[2:4]))
-        assert rewards.dtype == np.float32
-        assert_equal(rewards, expected[1].astype(np.float32))
-        assert_same_info(info, expected[4])
-        assert_equal(envs.from_start_board, sync.get_attr("from_start_board"))
-        ended = terminated | truncated
-        ends += ended.sum()
-        if mode == AutoresetMode.DISABLED and ended.any():
-            got, wanted = (each.reset(options={"reset_mask": ended})[0] for each in (envs, sync))
-            assert_equal(got, wanted)
-    assert ends > 10
 
 
 def test_takes_the_single_games_arguments():

@@ -1,9 +1,9 @@
 """A fast and exact 2048 environment for reinforcement learning.
 
-`Game2048` is one game and `VecGame2048` a native batch; both follow Gymnasium's interface.
-The functions work on arrays of positions, with no game around them. `agents` has the baselines,
-`evaluate` scores a policy, and `solve` gives perfect play on small boards. `play` gives a
-game to play in a notebook.
+`Game2048` is one game and `VecGame2048` a native batch; both follow Gymnasium's interface, as do
+`Match3` and `VecMatch3`. The functions work on arrays of positions, with no game around them.
+`agents` has the baselines, `evaluate` scores a policy, and `solve` gives perfect play on small
+boards. `play` gives a game to play in a notebook.
 """
 
 import importlib as _importlib
@@ -23,12 +23,12 @@ from ._arrays import (
     symmetries,
 )
 from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
-from ._env import Game2048
+from ._game2048 import Game2048, VecGame2048
+from ._match3 import Match3, VecMatch3
 from ._parse import parse_board
 from ._play import play
 from ._replay import Replay
 from ._rules import Action, Rules
-from ._vector import VecGame2048
 from .agents._evaluation import evaluate
 from .agents._solver import solve
 
@@ -36,9 +36,11 @@ __all__ = [
     "Action",
     "Game2048",
     "IllegalMoveError",
+    "Match3",
     "Replay",
     "Rules",
     "VecGame2048",
+    "VecMatch3",
     "__version__",
     "afterstates",
     "agents",
@@ -66,12 +68,13 @@ def __getattr__(name: str) -> _types_module.ModuleType:
 
 
 # Pickles name a class by its module, and must outlive the private ones.
-for _class in (Action, Game2048, Replay, Rules, VecGame2048):
+for _class in (Action, Game2048, Match3, Replay, Rules, VecGame2048, VecMatch3):
     _class.__module__ = __name__
 
-if "game2048/Game2048-v0" not in _gymnasium.registry:
-    _gymnasium.register(
-        "game2048/Game2048-v0",
-        entry_point="game2048:Game2048",
-        vector_entry_point="game2048:VecGame2048",
-    )
+for _name in ("Game2048", "Match3"):
+    if f"game2048/{_name}-v0" not in _gymnasium.registry:
+        _gymnasium.register(
+            f"game2048/{_name}-v0",
+            entry_point=f"game2048:{_name}",
+            vector_entry_point=f"game2048:Vec{_name}",
+        )

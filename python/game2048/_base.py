@@ -1,8 +1,10 @@
 """What the single and the batched environment share on the Python side."""
 
 import copyreg
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+import json
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -10,13 +12,17 @@ from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
 from ._files import PICKLE_VERSION, check_pickle
+from ._options import known_options
 from ._views.human import Viewer
+
+_parsed: Callable[[str], dict[str, Any]] = lru_cache(16)(json.loads)
 
 
 class NativeEnv:
     """The Python half of a class whose games live in a native base."""
 
     _np_random_seed: int | None = None
+    _GAME: ClassVar[str]
     metadata: dict[str, Any]
     render_mode: str | None
 
@@ -24,17 +30,32 @@ class NativeEnv:
 
         def _watch(self, watched: bool) -> None: ...
         def _save(self) -> Any: ...
-        def _load(self, saved: Any) -> None: ...
-        def _space(self) -> tuple[list[int], np.dtype[Any], int, bool]: ...
+        def _load(self, game: str, saved: Any) -> None: ...
+        def _settings(self) -> str: ...
+        def _spaces(self) -> tuple[list[int], np.dtype[Any], int, bool, int]: ...
         def _set_start_boards(self, boards: object, probability: object) -> None: ...
 
     def set_start_boards(self, boards: ArrayLike | None, probability: float = 1.0) -> None:
         """Start that share of new episodes from one of these positions: a curriculum.
 
-        `boards` holds values, as `(count, rows, columns)` or as one board. `None` clears it.
+        `boards` is one `board`, or several as `(count, rows, columns)`. `None` clears it.
         `from_start_board` marks the episodes that began so, to keep them out of statistics.
         """
         self._set_start_boards(boards, probability)
+
+    def _saved_settings(self) -> dict[str, Any]:
+        """The settings, as a save has them."""
+        return _parsed(self._settings())
+
+    @property
+    def _board_shape(self) -> tuple[int, int]:
+        return tuple(self._saved_settings()["size"])
+
+    def _position_options(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    def _our_options(self, options: Mapping[str, Any] | None, *more: str) -> dict[str, Any]:
+        return {} if options is None else known_options(options, (*self._position_options(), *more))
 
     # Building a NumPy generator takes as long as thirty steps, and the game never uses it.
     @cached_property
@@ -55,12 +76,15 @@ class NativeEnv:
         return Viewer()
 
     def _game_space(self) -> spaces.Space[Any]:
-        shape, dtype, high, mask_in_obs = self._space()
+        shape, dtype, high, mask_in_obs, actions = self._spaces()
         box = spaces.Box(0, high, tuple(shape), dtype.type)
         if not mask_in_obs:
             return box
-        mask = spaces.Box(0, 1, (4,), np.bool_)  # type: ignore[arg-type]
+        mask = spaces.Box(0, 1, (actions,), np.bool_)  # type: ignore[arg-type]
         return spaces.Dict({"action_mask": mask, "observations": box})
+
+    def _game_actions(self) -> spaces.Space[Any]:
+        return spaces.Discrete(self._spaces()[-1])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
@@ -71,7 +95,7 @@ class NativeEnv:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_pickle(state)
-        self._load(state["native"])
+        self._load(self._GAME, state["native"])
         vars(self).update(state["attributes"])
         # An earlier release knew fewer.
         self.metadata = self.metadata | {"render_modes": type(self).metadata["render_modes"]}

@@ -15,7 +15,8 @@ from ._progress import ProgressBar
 Workload = Callable[[], int]
 """Does a short stretch of work, and says how many steps that was."""
 
-FLOOR = "Python env that only copies"
+COPYING = "Python env that only copies"
+VARIANTS = ("coinflip", "chain", "combo")
 
 
 class CopyingEnv:
@@ -51,7 +52,7 @@ def batch(num_envs: int, **arguments: Any) -> Workload:
     """A `VecGame2048`, played on until its games are of all ages."""
     envs = game2048.VecGame2048(num_envs, **arguments)
     envs.reset(seed=0)
-    rows = min(max(2**18 // num_envs, 16), 512)
+    rows = _rounds(num_envs)
     actions = list(np.random.default_rng(0).integers(4, size=(rows, num_envs)))
 
     def run() -> int:
@@ -63,6 +64,41 @@ def batch(num_envs: int, **arguments: Any) -> Workload:
     for _ in range(512 // rows):
         run()
     return run
+
+
+def match3_batch(num_envs: int = 1024, **arguments: Any) -> Workload:
+    """A `VecMatch3` under random legal moves. Choosing them is part of the work."""
+    envs = game2048.VecMatch3(num_envs, **arguments)
+    envs.reset(seed=0)
+
+    def run() -> int:
+        # An episode is 30 moves. The step that restarts it takes time, and is not counted.
+        for _ in range(31):
+            _outputs = envs.step(envs.sample_actions())
+        return 30 * num_envs
+
+    return run
+
+
+def floor(num_envs: int, **arguments: Any) -> Workload:
+    """NumPy allocating and filling the arrays that a `VecGame2048`'s step returns, and no more."""
+    *arrays, info = game2048.VecGame2048(num_envs, **arguments).step(np.zeros(num_envs, int))
+    arrays += [array for key, array in info.items() if not key.startswith("_")]
+    layouts = [(array.shape, array.dtype) for array in arrays]
+    rounds = _rounds(num_envs)
+
+    def run() -> int:
+        for _ in range(rounds):
+            outputs = [np.empty(shape, dtype) for shape, dtype in layouts]
+            for output in outputs:
+                output.fill(1)
+        return rounds * num_envs
+
+    return run
+
+
+def _rounds(num_envs: int) -> int:
+    return min(max(2**18 // num_envs, 16), 512)
 
 
 def measure(
@@ -104,15 +140,19 @@ def print_rates(rates: Mapping[str, float]) -> None:
 def main(seconds: float) -> None:
     print(describe_machine())
     workloads = {
-        FLOOR: single(CopyingEnv()),
+        COPYING: single(CopyingEnv()),
         "1 game": single(game2048.Game2048()),
         "64 games": batch(64),
         "4,096 games": batch(4096),
+        "4,096 games, NumPy's floor": floor(4096),
+        **{f"4,096 games, {name}": batch(4096, rules=name) for name in VARIANTS},
         "4,096 games, 3x3": batch(4096, size=3),
         "4,096 games, 5x5": batch(4096, size=5),
         "4,096 games, same_step": batch(4096, autoreset_mode="same_step"),
         "4,096 games, onehot": batch(4096, obs="onehot"),
         "65,536 games, 1 thread": batch(65_536, threads=1),
         "65,536 games, threads=None": batch(65_536),
+        "match-3, 1,024 games": match3_batch(),
+        "match-3, 1,024 games, gravity": match3_batch(gravity=True),
     }
     print_rates(measure(workloads, seconds))

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from ._env import Game2048
-from ._rules import Action, Rules, checked_rules
+from ._game2048 import Game2048
+from ._games import classes_of
+from ._rules import checked_rules, spelled
+from ._single import SingleEnv
 from ._types import Policy
 from .agents import Agent, Expectimax
 from .agents._evaluation import check_agent
 
 
 class Hint(NamedTuple):
-    action: Action
+    action: int
     values: list[float] | None
     """What each move is worth, with -inf for the illegal ones. A policy has none."""
 
@@ -26,31 +28,43 @@ class Hint(NamedTuple):
         return [f"{v:,.{decimals}f}" if math.isfinite(v) else "illegal" for v in values]
 
 
-def ask_agent(agent: Agent, exponents: Any) -> Hint:
-    values = agent.action_values(exponents)
-    is_plain = type(agent).act is Agent.act and len(set(values[np.isfinite(values)])) > 1
+def ask_agent(agent: Agent, cells: Any) -> Hint:
+    values = agent.action_values(cells)
+    is_plain = agent._acts_natively() and len(set(values[np.isfinite(values)])) > 1
     # Asked a second time, an agent that samples could contradict its own values.
-    action = values.argmax() if is_plain else agent.act(exponents)
+    action = values.argmax() if is_plain else agent.act(cells)
     if isinstance(agent, Expectimax) and agent.value is None:
         values = values - values.max()  # only their differences mean something
-    return Hint(Action(int(action)), values.tolist())
+    return Hint(int(action), values.tolist())
+
+
+def fitted(agent: Agent, env: SingleEnv) -> Agent:
+    """The agent for this game. It is refused if it was made for another size or other rules."""
+    agent = agent._for_game(env._GAME, env._saved_settings().get("gravity"))
+    if isinstance(env, Game2048):
+        made_for = agent._env_arguments()
+        if (size := made_for.get("size", env._board_shape)) != env._board_shape:
+            raise ValueError(f"the agent is for size={size}, and the game has {env._board_shape}")
+        if checked_rules(agent.rules) != env._rule_set:
+            wanted, actual = spelled(agent.rules), spelled(env._rule_set)
+            raise ValueError(f"the agent is for rules={wanted}, and the game has {actual}")
+    return agent
 
 
 class Controller:
     def __init__(self, env: gymnasium.Env[Any, Any] | None, agent: Agent | Policy | None) -> None:
         if agent is not None:
             check_agent(agent)
-        made_for = agent._env_arguments() if isinstance(agent, Agent) else {}
-        game = Game2048(**made_for) if env is None else getattr(env, "unwrapped", env)
-        if not isinstance(game, Game2048):
+        if env is None and isinstance(agent, Agent):
+            env = classes_of(agent.game).single(**agent._env_arguments())
+        game = Game2048() if env is None else getattr(env, "unwrapped", env)
+        if not isinstance(game, SingleEnv):
             hint = ": give an agent as agent=" if isinstance(env, Agent) or callable(env) else ""
-            raise TypeError(f"env must be a Game2048 or None, got {type(env).__name__}{hint}")
-        actual = {"size": game.board.shape, "rules": Rules(**game._rules())}
-        for name, wanted in made_for.items():
-            if (checked_rules(wanted) if name == "rules" else wanted) != actual[name]:
-                raise ValueError(
-                    f"the agent is for {name}={wanted}, and the game has {actual[name]}"
-                )
+            raise TypeError(
+                f"env must be a Game2048, a Match3 or None, got {type(env).__name__}{hint}"
+            )
+        if isinstance(agent, Agent):
+            agent = fitted(agent, game)
         game._record()
         self.env, self.agent = game, agent
         self._abandoned: tuple[str, str] | None = None
@@ -83,7 +97,7 @@ class Controller:
         if self.env._can_undo():
             self.env._undo()
         elif (old := self._game_to_bring_back()) is not None:
-            self.env._load(old)
+            self.env._load(self.env._GAME, old)
         else:
             return False
         self.env._changed()
@@ -91,15 +105,15 @@ class Controller:
 
     def hint(self) -> Hint:
         if isinstance(self.agent, Agent):
-            return ask_agent(self.agent, self.env._exponents())
+            return ask_agent(self.agent, self.env._cells())
         return Hint(self.choose(), None)
 
-    def choose(self) -> Action:
+    def choose(self) -> int:
         """The agent's move, which is legal."""
         if self.agent is None:
             raise ValueError("there is no agent to ask")
         if isinstance(self.agent, Agent):
-            answer = self.agent.act(self.env._exponents())
+            answer = self.agent.act(self.env._cells())
         else:
             obs = self.env.observation()
             batch = {k: v[None] for k, v in obs.items()} if isinstance(obs, dict) else obs[None]
@@ -109,4 +123,4 @@ class Controller:
             raise ValueError(f"the policy must return one integer action, got {answer!r:.60}")
         if actions.item() not in self.env.legal_actions():
             raise ValueError(f"the policy chose {actions.item()}, which is not a legal move here")
-        return Action(actions.item())
+        return int(actions.item())

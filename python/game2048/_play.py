@@ -21,8 +21,8 @@ def play(
     The widget's `env` is the game, and the picture follows when code steps it.
 
     Args:
-        env: A `Game2048`, which is recorded from now on, for Undo and `replay()`. Its wrappers
-            are passed by. The default is a new game, of the agent's size.
+        env: A `Game2048` or a `Match3`, which is recorded from now on, for Undo and `replay()`.
+            Its wrappers are passed by. The default is a new game, the one that the agent is for.
         agent: For hints and autoplay: one of `game2048.agents`, or a `policy(obs, mask)` as
             `evaluate` takes it, which gets a batch of one.
     """

@@ -12,18 +12,17 @@ from . import _core
 from ._files import decoded, replacing
 from ._types import PathLike
 from ._views import gif, page, picture
+from ._views.palette import Still
 
 
 class _Frames(NamedTuple):
-    exponents: NDArray[np.uint8]
+    cells: NDArray[np.uint8]
     scores: NDArray[np.int64]
     actions: NDArray[np.int64]
-    destinations: NDArray[np.uint8]
-    spawned: NDArray[np.int64]
 
 
 class Replay:
-    """An episode, from `Game2048.replay` or `Replay.load`. In a notebook it shows a player.
+    """An episode, from `env.replay()` or `Replay.load`. In a notebook it shows a player.
 
     It holds every step, so an illegal one repeats a board. `len` gives their number.
     """
@@ -39,8 +38,14 @@ class Replay:
 
     @cached_property
     def boards(self) -> NDArray[np.int64]:
-        """The tiles' values at the start and after each step: `(steps + 1, rows, columns)`."""
-        return _read_only(np.left_shift(1, self._frames.exponents, dtype=np.int64) & ~1)
+        """The game's `board` at the start and after each step: `(steps + 1, rows, columns)`."""
+        cells = self._frames.cells.astype(np.int64)
+        return _read_only((1 << cells) & ~1 if self.game == "2048" else cells)
+
+    @property
+    def game(self) -> str:
+        """`"2048"` or `"match3"`."""
+        return self._tape.game()
 
     @property
     def scores(self) -> NDArray[np.int64]:
@@ -56,7 +61,7 @@ class Replay:
         return self._tape.totals()[0]
 
     def save(self, path: PathLike) -> None:
-        """Write it as versioned JSON, at a byte a step, whole or not at all."""
+        """Write it as versioned JSON, at one to three bytes a step, whole or not at all."""
         with replacing(path) as file:
             file.write(self._tape.to_json().encode())
 
@@ -82,26 +87,29 @@ class Replay:
             raise ValueError(f"max_frames must be an integer from 2 up, got {max_frames!r}")
         shown = np.linspace(0, len(self), min(len(self) + 1, max_frames)).round().astype(int)
         with replacing(path) as file:
-            gif.write(file, self._frames.exponents[shown], self.scores[shown], fps)
+            gif.write(file, [self._still(moment) for moment in shown], fps)
 
-    def to_html(self, path: PathLike, *, title: str = "2048 replay") -> None:
+    def to_html(self, path: PathLike, *, title: str | None = None) -> None:
         """Write the player as one page, which needs no network and no other file."""
+        title = f"{page.TITLES[self.game]} replay" if title is None else str(title)
         with replacing(path) as file:
-            file.write(page.replay_page(self._web_tape(), str(title)).encode())
+            file.write(page.replay_page(self.game, self._web_tape(), title).encode())
 
     def _web_tape(self) -> dict[str, Any]:
-        exponents, scores, _, destinations, spawned = self._frames
-        return page.tape(exponents, scores, destinations, spawned)
+        return page.tape(self._frames.cells[0], self.scores, self._tape.motions())
+
+    def _still(self, moment: int) -> Still:
+        return Still(self.game, self._frames.cells[moment], int(self.scores[moment]))
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The player, and the last board for where widgets do not run, as on GitHub."""
-        png, layout = picture.cell_output(self._frames.exponents[-1], int(self.scores[-1]))
+        png, layout = picture.cell_output(self._still(-1))
         if importlib.util.find_spec("anywidget") is None:
             hint = "<p>For a player, install game2048's extra <code>widget</code>.</p>"
             return {"text/html": page.picture_tag(png, layout) + hint}, {}
         from ._views.player import Player
 
-        bundle = Player(tape=self._web_tape())._repr_mimebundle_()
+        bundle = Player(self.game, self._web_tape())._repr_mimebundle_()
         shown = bundle[0] if bundle else {}
         return shown | {"image/png": png, "text/plain": repr(self)}, {"image/png": layout}
 

@@ -24,14 +24,25 @@ class Rules:
     Attributes:
         start_tiles: The tiles on a new board: at least one, and fewer than it has cells.
         four_probability: How often a new tile is a 4 and not a 2.
+        chain_merges: A tile just made merges again with the next one to arrive.
+        combo: A merging move brings no new tile, until this many in a row bring a 4.
+        half_points: A merge scores half the tile that it makes.
     """
 
     start_tiles: int = 2
     four_probability: float = 0.1
+    chain_merges: bool = False
+    combo: int | None = None
+    half_points: bool = False
 
     def __post_init__(self) -> None:
         # The checked fields are plain numbers, even if NumPy's were given.
         vars(self).update(_core.check_rules(vars(self)))
+
+    @classmethod
+    def preset(cls, name: str) -> "Rules":
+        """`"classic"`, `"coinflip"`, `"chain"` or `"combo"`. `dataclasses.replace` varies one."""
+        return cls(**_core.check_rules(name))
 
 
 RulesLike: TypeAlias = str | Rules | Mapping[str, Any]
@@ -48,3 +59,13 @@ def native_rules(rules: RulesLike) -> str | dict[str, Any]:
 
 def checked_rules(rules: RulesLike) -> Rules:
     return Rules(**_core.check_rules(native_rules(rules)))
+
+
+def spelled(rules: RulesLike) -> str:
+    """A preset's name, or else the fields that are not classic, as `--rules` takes them."""
+    rules = checked_rules(rules)
+    for name in _core.presets():
+        if rules == Rules.preset(name):
+            return name
+    changed = (item for item in vars(rules).items() if item not in vars(Rules()).items())
+    return ",".join(f"{field}={value}".lower() for field, value in changed)

@@ -12,21 +12,20 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from ._batch import BatchEnv
 from ._core import game_seeds
+from ._games import classes_of
 from ._types import Info
-from ._vector import VecGame2048
-
-BATCHES = {"2048": VecGame2048}
 
 
 def make_vec_env(num_envs: int, game: str = "2048", **env_arguments: Any) -> VecEnv:
-    """A Stable-Baselines3 `VecEnv` over one native batch, with `VecGame2048`'s arguments.
+    """A Stable-Baselines3 `VecEnv` over one native batch.
 
+    `game` is `"2048"` or `"match3"`, and the arguments are those of `VecGame2048` or `VecMatch3`.
     It steps as `DummyVecEnv` does over single games in a `Monitor` each, so episode rewards are
     logged, and MaskablePPO finds the masks. `seed(n)` gives the games `game_seeds(n, num_envs)`.
     """
-    if not isinstance(game, str) or game not in BATCHES:
-        raise ValueError(f"game must be {' or '.join(map(repr, BATCHES))}, got {game!r}")
+    batch_class: Any = classes_of(game).batch
     for name, reason in {
         "autoreset_mode": "a VecEnv always resets in the same step",
         "copy": "Stable-Baselines3 keeps each observation during the next step",
@@ -34,11 +33,11 @@ def make_vec_env(num_envs: int, game: str = "2048", **env_arguments: Any) -> Vec
     }.items():
         if name in env_arguments:
             raise TypeError(f"make_vec_env takes no {name}: {reason}")
-    return NativeVecEnv(BATCHES[game](num_envs, autoreset_mode="same_step", **env_arguments))
+    return NativeVecEnv(batch_class(num_envs, autoreset_mode="same_step", **env_arguments))
 
 
 class NativeVecEnv(VecEnv):
-    def __init__(self, envs: VecGame2048) -> None:
+    def __init__(self, envs: BatchEnv) -> None:
         self._envs = envs
         self._actions: NDArray[Any] | None = None
         self._returns = np.zeros(envs.num_envs)

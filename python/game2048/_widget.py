@@ -1,5 +1,6 @@
 """The Python half of the game in a notebook. `_views/web/game.js` is the other."""
 
+import json
 import threading
 import time
 from typing import Any
@@ -8,7 +9,9 @@ import anywidget
 import traitlets
 
 from ._controller import Controller
-from ._env import Game2048
+from ._game2048 import Game2048
+from ._match3 import Match3
+from ._single import SingleEnv
 from ._views import page, picture
 
 # Code can step a game far faster than a browser can draw it.
@@ -20,13 +23,13 @@ BURST_SECONDS = 0.1
 class GameWidget(anywidget.AnyWidget):
     """What `game2048.play` returns."""
 
-    _esm = page.script("game.js")
     _css = page.style()
 
     _scene = traitlets.Dict().tag(sync=True)
 
     def __init__(self, controller: Controller) -> None:
         self._controller, self._best, self._changes = controller, 0, 0
+        self._esm = page.script(controller.env._GAME, "game.js")
         self._sending, self._next_send = threading.Lock(), 0.0
         self._timer: threading.Timer | None = None
         self._latest = self._describe()
@@ -35,7 +38,7 @@ class GameWidget(anywidget.AnyWidget):
         self.env._add_watcher(self._changed)
 
     @property
-    def env(self) -> Game2048:
+    def env(self) -> SingleEnv:
         """The game that is shown."""
         return self._controller.env
 
@@ -51,26 +54,28 @@ class GameWidget(anywidget.AnyWidget):
         super().close()
 
     def _describe(self) -> dict[str, Any]:
-        env, exponents = self.env, self.env._exponents()
-        self._best, move = max(self._best, env.score), None
-        if motion := env._last_motion():
-            move = {"before": list(motion[0]), "to": list(motion[1]), "spawned": motion[2]}
+        env, cells = self.env, self.env._cells()
+        self._best = max(self._best, env.score)
         # Scores travel as text: a browser's numbers stop being exact at 2**53.
-        return {
+        scene = {
             "change": self._changes,
-            "rows": exponents.shape[0],
-            "columns": exponents.shape[1],
-            "cells": exponents.ravel().tolist(),
-            "move": move,
+            "rows": cells.shape[0],
+            "columns": cells.shape[1],
+            "cells": cells.ravel().tolist(),
+            "move": json.loads(env._last_motion()),
             "score": str(env.score),
             "best": str(self._best),
-            "target": str(env._target()),
-            "won": env.won,
+            "counter": env._status_counter(),
             "done": env.done,
             "stuck": not env.legal_actions(),
             "canUndo": self._controller.can_undo(),
             "hasAgent": self._controller.agent is not None,
         }
+        if isinstance(env, Game2048):
+            scene |= {"won": env.won, "target": str(env._saved_settings()["target"])}
+        elif isinstance(env, Match3) and not env.gravity:
+            scene["taps"] = env.action_masks()[-cells.size :].tolist()
+        return scene
 
     def _changed(self) -> None:
         self._changes += 1
@@ -104,17 +109,22 @@ class GameWidget(anywidget.AnyWidget):
         self.send(reply)
 
     def _obey(self, message: dict[str, Any]) -> dict[str, Any]:
-        controller = self._controller
+        controller, env = self._controller, self.env
         match message:
             case {"do": "move", "action": action}:
                 controller.move(action)
+            case {"do": "move", "cells": cells} if isinstance(env, Match3):
+                action = env.cells_to_action(*(divmod(cell, env._board_shape[1]) for cell in cells))
+                return {} if controller.move(action) else {"refused": cells}
             case {"do": "undo"}:
                 controller.undo()
             case {"do": "restart"}:
                 controller.restart()
             case {"do": "hint"} if not self.env.done:
                 hint = controller.hint()
-                return {"hint": {"action": int(hint.action), "labels": hint.labels()}}
+                if isinstance(env, Match3):
+                    return {"hint": {"cells": _numbered_cells(env, hint.action)}}
+                return {"hint": {"action": hint.action, "labels": hint.labels()}}
             case {"do": "autoplay", "moves": moves}:
                 deadline = time.monotonic() + BURST_SECONDS
                 while moves > 0 and not self.env.done and time.monotonic() < deadline:
@@ -124,8 +134,12 @@ class GameWidget(anywidget.AnyWidget):
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """With a picture for where widgets do not run, as on GitHub."""
         bundle = super()._repr_mimebundle_(**kwargs)
-        png, layout = picture.cell_output(self.env._exponents(), self.env.score)
+        png, layout = picture.cell_output(self.env._still())
         return (bundle[0] if bundle else {}) | {"image/png": png}, {"image/png": layout}
 
     def __repr__(self) -> str:
-        return f"<A game of 2048 to play in a notebook; score {self.env.score:,}>"
+        return f"<{page.TITLES[self.env._GAME]} to play in a notebook; score {self.env.score:,}>"
+
+
+def _numbered_cells(env: Match3, action: int) -> list[int]:
+    return [row * env._board_shape[1] + column for row, column in env.action_to_cells(action)]

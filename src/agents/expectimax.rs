@@ -90,6 +90,7 @@ impl Agent for Expectimax {
         rules: Rules,
         control: &'a Control,
     ) -> Result<Box<dyn Player + 'a>> {
+        rules.check_no_combo("Expectimax")?;
         searcher(self.network(size)?, self.search, rules, control)
     }
 }

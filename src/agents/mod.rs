@@ -11,7 +11,6 @@
 //! ```
 
 mod baselines;
-mod control;
 mod evaluation;
 mod expectimax;
 mod heuristic;
@@ -21,7 +20,6 @@ mod ntuple;
 mod solver;
 
 pub use baselines::{Greedy, Random};
-pub use control::Control;
 pub use evaluation::{Played, evaluate};
 pub use expectimax::{Expectimax, Search};
 pub use monte_carlo::MonteCarlo;
@@ -30,6 +28,7 @@ pub use solver::Solution;
 
 use std::time::Duration;
 
+pub use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::game::{Action, Moves, Rules, Size};
 

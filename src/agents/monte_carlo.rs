@@ -34,6 +34,7 @@ impl Agent for MonteCarlo {
         rules: Rules,
         control: &'a Control,
     ) -> Result<Box<dyn Player + 'a>> {
+        rules.check_no_combo("MonteCarlo")?;
         let game = Dynamics::referee(Settings {
             size,
             rules,
@@ -78,7 +79,7 @@ impl Player for Playouts<'_> {
             .greedy
             .action_values(exponents)?
             .map(|points| points.min(0.0));
-        let board = Board::unchecked(self.game.settings.size, exponents.into());
+        let board = Board::unchecked(self.game.settings().size, exponents.into());
         dispatch!(self.backend, simd => self.play_out(simd, &board, &mut totals))?;
         Ok(totals.map(|total| total / f64::from(self.agent.playouts)))
     }

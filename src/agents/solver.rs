@@ -78,6 +78,7 @@ impl Solution {
             )));
         }
         rules.check_on(size)?;
+        rules.check_no_combo("the solver")?;
         let mut digits = [[[0; 8]; BASE]; MAX_CELLS];
         let symmetries: Vec<_> = Symmetry::all(size).collect();
         for (image, symmetry) in symmetries.iter().cycle().take(8).enumerate() {
@@ -246,8 +247,8 @@ impl Agent for Solution {
         if rules != self.rules {
             return Err(Error::must_be(
                 "rules",
-                format!("{:?}, as were solved", self.rules),
-                format!("{rules:?}"),
+                format!("{}, as were solved", self.rules),
+                rules,
             ));
         }
         Ok(Box::new(self))

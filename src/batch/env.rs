@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::block::bit;
-use super::{Block, Curriculum, Game, Progress, Recording, Referee, Reset};
+use super::view::Painter;
+use super::{Block, Curriculum, Game, Progress, Recording, Referee, Reset, Shape, View};
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, entropy};
-use crate::simd::{Lanes, Scalar};
+use crate::simd::{Backend, Lanes, Scalar};
 
 /// One game and its episodes. A clone continues identically, random stream included.
 #[derive(Clone)]
@@ -38,8 +39,9 @@ impl<G: Game> Env<G> {
         }
     }
 
-    pub(crate) fn unseeded(referee: Referee<G>) -> Result<Self> {
-        let mut env = Self::blank(Arc::new(referee));
+    /// A started game, seeded by the operating system.
+    pub fn new(settings: G::Settings) -> Result<Self> {
+        let mut env = Self::blank(Arc::new(G::referee(settings)?));
         env.reset(Reset::seeded(entropy()))?;
         Ok(env)
     }
@@ -60,6 +62,16 @@ impl<G: Game> Env<G> {
         env
     }
 
+    /// The settings it was made with.
+    pub fn settings(&self) -> &G::Settings {
+        self.referee.game.settings()
+    }
+
+    /// How much there is to see of it.
+    pub fn shape(&self) -> Shape {
+        self.referee.game.shape()
+    }
+
     /// Starts an episode.
     pub fn reset(&mut self, reset: Reset<G::Board>) -> Result<()> {
         self.referee.check_reset(&reset)?;
@@ -76,6 +88,7 @@ impl<G: Game> Env<G> {
         if self.done() {
             return Err(Error::ResetNeeded { game: None });
         }
+        self.referee.check_actions(&[action])?;
         if self.referee.refused(Scalar, &self.block, &[action]) != 0 {
             return Err(Error::IllegalMove {
                 game: None,
@@ -84,7 +97,8 @@ impl<G: Game> Env<G> {
         }
         if let Some(recording) = &mut self.recording {
             recording.actions.push(action);
-            recording.previous = Some(self.referee.game.board(&self.block.boards, 0));
+            let board = self.referee.game.board(&self.block.boards, 0);
+            recording.previous = Some((board, self.block.streams.get(0)));
         }
         let verdict = self.referee.step(Scalar, &mut self.block, &[action], 1);
         Ok(Step {
@@ -129,12 +143,25 @@ impl<G: Game> Env<G> {
     ///
     /// # Panics
     /// If `view` is not sized for one game.
-    pub fn observe(&self, view: G::View<'_>) {
-        assert!(
-            self.referee.game.fits(&view, 1),
-            "the view must hold one game"
+    #[inline]
+    pub fn observe(&self, view: View<'_>) {
+        let backend = Backend::selected().unwrap_or_else(|_| Backend::portable());
+        let mut painter = Painter::new(&self.referee.game, backend);
+        assert!(painter.fits(&view, 1), "the view must hold one game");
+        painter.show(Scalar, &self.block, view);
+    }
+
+    /// Writes 1 for each legal action, and 0 for the others.
+    ///
+    /// # Panics
+    /// If `mask` is not as long as there are actions.
+    pub fn action_mask(&self, mask: &mut [u8]) {
+        assert_eq!(
+            mask.len(),
+            self.shape().actions,
+            "the mask must hold every action"
         );
-        self.referee.game.show(Scalar, &self.block, view);
+        self.referee.game.write_masks(&self.block.boards, mask);
     }
 
     /// The position.
@@ -142,13 +169,14 @@ impl<G: Game> Env<G> {
         self.referee.game.board(&self.block.boards, 0)
     }
 
-    /// Whether `action` would change the board.
+    /// Whether `action` is legal.
     pub fn is_legal(&self, action: G::Action) -> bool {
-        self.referee
-            .game
-            .allows(Scalar, &self.block.boards, &[action])
-            .bits()
-            != 0
+        let allows = || {
+            self.referee
+                .game
+                .allows(Scalar, &self.block.boards, &[action])
+        };
+        action.into() < self.shape().actions && allows().bits() != 0
     }
 
     /// The episode's score.

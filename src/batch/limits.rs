@@ -23,6 +23,8 @@ pub struct Limits {
     pub illegal_reward: f64,
     pub max_illegal: Option<u32>,
     pub max_episode_steps: Option<u64>,
+    /// Counts the legal moves only.
+    pub max_moves: Option<u32>,
 }
 
 impl Limits {
@@ -35,12 +37,14 @@ impl Limits {
                 reward,
             ));
         }
-        if self.max_illegal == Some(0) {
-            return Err(Error::must_be("max_illegal", "at least 1", 0));
+        let counts = [
+            ("max_illegal", self.max_illegal.map(u64::from)),
+            ("max_episode_steps", self.max_episode_steps),
+            ("max_moves", self.max_moves.map(u64::from)),
+        ];
+        match counts.iter().find(|(_, count)| *count == Some(0)) {
+            Some((name, _)) => Err(Error::must_be(name, "at least 1", 0)),
+            None => Ok(()),
         }
-        if self.max_episode_steps == Some(0) {
-            return Err(Error::must_be("max_episode_steps", "at least 1", 0));
-        }
-        Ok(())
     }
 }

@@ -6,23 +6,36 @@
 mod block;
 mod env;
 mod limits;
+mod observation;
 mod recording;
 mod referee;
+mod replay;
+mod save;
 mod vec_env;
+mod view;
 mod workers;
 
 use std::fmt::Display;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 pub use block::{Block, Progress};
 pub use env::{Env, Step};
 pub use limits::{IllegalMove, Limits};
+pub use observation::{Form, Number, Observations, Presentation, RenderMode, value_of};
 pub use recording::Recording;
 #[cfg(feature = "python")]
 pub use referee::MAX_START_SCORE;
 pub use referee::{Curriculum, Referee, Reset};
+pub use replay::Replay;
+pub use save::Formats;
+#[cfg(feature = "python")]
+pub use save::format_of;
 #[cfg(feature = "python")]
 pub use vec_env::MAX_GAMES;
-pub use vec_env::{Autoreset, Outputs, VecEnv, VecSettings};
+pub use vec_env::{Autoreset, VecEnv, VecSettings};
+pub use view::{Buffers, Extras, Outputs, Shape, View};
 #[cfg(feature = "python")]
 pub use workers::MAX_THREADS;
 pub use workers::Workers;
@@ -33,33 +46,48 @@ use crate::simd::Simd;
 
 /// The rules of a game, for `L` games side by side.
 pub trait Game: Clone + Send + Sync {
-    type Action: Copy + Default + Display + Send + Sync;
+    const FORMATS: Formats;
+
+    type Settings: Clone + Serialize + DeserializeOwned + Send;
+    /// It converts to its number.
+    type Action: Copy + Default + Display + Into<usize> + Send + Sync;
     /// One game's position.
-    type Board: Clone + Send + Sync;
+    type Board: Clone + Display + PartialEq + Serialize + DeserializeOwned + Send + Sync;
     /// The positions of a block, with what is derived from them.
     type Boards<const L: usize>: Clone + Send + Sync;
-    /// Where [`Game::show`] writes.
-    type View<'a>: Send;
 
-    /// A measure of one game's size, and so of the work in its step.
-    fn cells(&self) -> usize;
+    /// Checks the settings.
+    fn referee(settings: Self::Settings) -> Result<Referee<Self>>;
+    fn settings(&self) -> &Self::Settings;
+    fn shape(&self) -> Shape;
+    fn presentation(&self) -> Presentation<Form>;
+    /// The action with this number, which is in range.
+    fn action(number: usize) -> Self::Action;
+    /// Reads another program's save, if `text` is one.
+    fn import(_text: &str) -> Option<Result<Env<Self>>> {
+        None
+    }
+
     fn blank<const L: usize>(&self) -> Self::Boards<L>;
     /// The heap memory behind one `Boards<L>`.
     fn heap_bytes<const L: usize>(&self) -> usize;
 
-    /// Refuses a board of another shape.
+    /// Refuses a board that these settings cannot give.
     fn check_fits(&self, board: &Self::Board) -> Result<()>;
     /// Refuses a board on which the game is over.
     fn check_playable(&self, board: &Self::Board) -> Result<()>;
     /// Refuses a board that an episode may not start from, for those reasons or others.
-    fn check_start(&self, board: &Self::Board) -> Result<()>;
+    fn check_start(&self, board: &Self::Board) -> Result<()> {
+        self.check_fits(board)?;
+        self.check_playable(board)
+    }
 
     fn board<const L: usize>(&self, boards: &Self::Boards<L>, lane: usize) -> Self::Board;
     fn place<const L: usize>(&self, boards: &mut Self::Boards<L>, lane: usize, board: &Self::Board);
     /// Sets up a new episode's board.
     fn deal<const L: usize>(&self, boards: &mut Self::Boards<L>, lane: usize, stream: &mut Stream);
-    /// Works out the legal actions, which `place` and `deal` leave stale.
-    fn survey<S: Simd<L>, const L: usize>(&self, simd: S, boards: &mut Self::Boards<L>);
+    /// Works out the legal actions, if `place` and `deal` leave them stale.
+    fn survey<S: Simd<L>, const L: usize>(&self, _simd: S, _boards: &mut Self::Boards<L>) {}
 
     /// The mask of the lanes whose action is legal.
     fn allows<S: Simd<L>, const L: usize>(
@@ -84,16 +112,21 @@ pub trait Game: Clone + Send + Sync {
         moving: S::Lanes,
     ) -> (S::Lanes, [R; L]);
 
-    /// Whether `view` has room for exactly this many games.
-    fn fits(&self, view: &Self::View<'_>, games: usize) -> bool;
-    /// Splits the first `games` off `view`.
-    fn take<'a>(&self, view: &mut Self::View<'a>, games: usize) -> Self::View<'a>;
-    /// Writes out the block's first lanes, as many as `view` has room for.
-    fn show<S: Simd<L>, const L: usize>(
+    /// Writes a byte for each cell of the first lanes, as many as `cells` has room for.
+    fn write_cells<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        boards: &Self::Boards<L>,
+        cells: &mut [u8],
+    );
+    /// Likewise 1 for each legal action, and 0 for the others.
+    fn write_masks<const L: usize>(&self, boards: &Self::Boards<L>, masks: &mut [u8]);
+    /// Likewise the numbers that its [`Shape`] names.
+    fn write_extras<S: Simd<L>, const L: usize>(
         &self,
         simd: S,
         block: &Block<Self, L>,
-        view: Self::View<'_>,
+        extras: Extras<'_>,
     );
 }
 

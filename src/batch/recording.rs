@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Env, Game, Progress};
+use crate::control::Control;
 use crate::error::Result;
+use crate::rng::Stream;
 
 #[derive(Clone)]
 pub struct Recording<G: Game> {
@@ -11,8 +13,8 @@ pub struct Recording<G: Game> {
     pub progress: Progress,
     /// Of every step, illegal ones included.
     pub actions: Vec<G::Action>,
-    /// The board before the last step, for views that animate it.
-    pub previous: Option<G::Board>,
+    /// The board and the stream before the last step, for views that animate it.
+    pub previous: Option<(G::Board, Stream)>,
 }
 
 impl<G: Game> Env<G> {
@@ -40,7 +42,7 @@ impl<G: Game> Env<G> {
     }
 
     /// The game as it was after this many of the recorded steps.
-    pub(crate) fn rewound(&self, steps: usize) -> Result<Self> {
+    pub(super) fn rewound(&self, steps: usize, control: &Control) -> Result<Self> {
         let Some(recording) = &self.recording else {
             return Ok(self.clone());
         };
@@ -51,10 +53,19 @@ impl<G: Game> Env<G> {
         )?;
         env.record();
         for (index, &action) in recording.actions[..steps].iter().enumerate() {
+            control.check()?;
             env.step(action)
                 .map_err(|error| error.within(format!("step {}", index + 1)))?;
         }
         Ok(env)
+    }
+
+    /// The last step's action, with the board and the stream before it, if it was recorded and
+    /// nothing has happened since.
+    pub(crate) fn last_step(&self) -> Option<(G::Action, G::Board, Stream)> {
+        let recording = self.recording.as_ref()?;
+        let (board, stream) = recording.previous.clone()?;
+        Some((*recording.actions.last()?, board, stream))
     }
 
     /// Whether a legal move has been recorded in this episode.
@@ -70,7 +81,7 @@ impl<G: Game> Env<G> {
         if !self.can_undo() {
             return Ok(());
         }
-        let mut env = self.rewound(0)?;
+        let mut env = self.rewound(0, &Control::default())?;
         for &action in self.recorded_actions() {
             if env.moves().wrapping_add(1) == self.moves() {
                 break;

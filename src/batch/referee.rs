@@ -183,6 +183,12 @@ impl<G: Game> Referee<G> {
                 let allowed = format!("from 1 to {limit} in a running game");
                 return Err(Error::must_be("steps_left", allowed, progress.steps_left));
             }
+            if let Some(limit) = self.limits.max_moves
+                && progress.moves >= limit.into()
+            {
+                let allowed = format!("below {limit} in a running game");
+                return Err(Error::must_be("moves", allowed, progress.moves));
+            }
         }
         Ok(())
     }
@@ -197,6 +203,21 @@ impl<G: Game> Referee<G> {
     ) {
         self.game.place(&mut block.boards, lane, board);
         block.set_progress(lane, progress);
+    }
+
+    /// Refuses an action that the game does not have.
+    #[inline(always)]
+    pub fn check_actions(&self, actions: &[G::Action]) -> Result<()> {
+        let count = self.game.shape().actions;
+        // For an enum of actions, the compiler sees that none can be out of range.
+        match actions.iter().find(|&&action| action.into() >= count) {
+            Some(action) => Err(Error::must_be(
+                "an action",
+                format!("below {count}"),
+                action,
+            )),
+            None => Ok(()),
+        }
     }
 
     /// The lanes whose action must fail the step.
@@ -281,6 +302,17 @@ impl<G: Game> Referee<G> {
                 let left = block.steps_left[lane].wrapping_add(playing[lane] as i8 as u64);
                 block.steps_left[lane] = left;
                 spent[lane] = if left == 0 { u8::MAX } else { 0 };
+            }
+            reached = reached | simd.load(&spent);
+        }
+        if let Some(limit) = self.limits.max_moves {
+            let mut spent = [0; L];
+            for lane in 0..L {
+                spent[lane] = if block.moves[lane] == u64::from(limit) {
+                    u8::MAX
+                } else {
+                    0
+                };
             }
             reached = reached | simd.load(&spent);
         }

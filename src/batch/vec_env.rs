@@ -5,8 +5,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::block::bit;
+use super::view::Painter;
 use super::workers::Workers;
-use super::{Block, Curriculum, Env, Game, IllegalMove, Progress, Referee, Reset, take_front};
+use super::{
+    Block, Curriculum, Env, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape, View,
+};
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, Streams, entropy, game_seeds};
 use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, fill, lanes_of, padded};
@@ -39,41 +42,14 @@ pub struct VecSettings {
     pub backend: Option<Backend>,
 }
 
-/// Where a batch's step writes: one entry per game.
-pub struct Outputs<'a, View> {
-    /// The moves' rewards.
-    pub rewards: &'a mut [f32],
-    /// The games that are over.
-    pub terminated: &'a mut [bool],
-    /// The episodes that a limit ended.
-    pub truncated: &'a mut [bool],
-    /// The games after the step.
-    pub view: View,
-    /// The games after their moves, before [`Autoreset::SameStep`] restarts any.
-    pub final_view: Option<View>,
-}
-
-impl<'a, View> Outputs<'a, View> {
-    #[inline(always)]
-    fn take<G: Game<View<'a> = View>>(&mut self, game: &G, games: usize) -> Self {
-        Self {
-            rewards: take_front(&mut self.rewards, games),
-            terminated: take_front(&mut self.terminated, games),
-            truncated: take_front(&mut self.truncated, games),
-            view: game.take(&mut self.view, games),
-            final_view: self.final_view.as_mut().map(|view| game.take(view, games)),
-        }
-    }
-}
-
 /// A batch of games. Each plays as an [`Env`] with its seed would.
 #[derive(Clone)]
 pub struct VecEnv<G: Game> {
     pub(crate) referee: Arc<Referee<G>>,
     pub(crate) vec_settings: VecSettings,
-    pub(crate) backend: Backend,
-    pub(crate) workers: Workers,
-    pub(crate) blocks: Vec<Block<G, WIDTH>>,
+    backend: Backend,
+    workers: Workers,
+    blocks: Vec<Block<G, WIDTH>>,
     /// The streams behind `sample_actions`.
     samplers: Vec<Streams<WIDTH>>,
     games: usize,
@@ -99,7 +75,10 @@ impl<G: Game> VecEnv<G> {
         let threads = vec_settings.threads.map(|threads| threads.min(count));
         Ok(Self {
             backend: vec_settings.backend.map_or_else(Backend::selected, Ok)?,
-            workers: Workers::new(threads, games.saturating_mul(referee.game.cells())),
+            workers: Workers::new(
+                threads,
+                games.saturating_mul(referee.game.shape().size.cells()),
+            ),
             blocks: (0..count).map(|_| Block::blank(&referee.game)).collect(),
             samplers: vec![Streams::UNSEEDED; count],
             referee: Arc::new(referee),
@@ -108,12 +87,9 @@ impl<G: Game> VecEnv<G> {
         })
     }
 
-    pub(crate) fn unseeded(
-        referee: Referee<G>,
-        games: usize,
-        vec_settings: VecSettings,
-    ) -> Result<Self> {
-        let mut envs = Self::blank(referee, games, vec_settings)?;
+    /// From 1 to 2^24 started games, seeded by the operating system.
+    pub fn new(num_envs: usize, settings: G::Settings, vec_settings: VecSettings) -> Result<Self> {
+        let mut envs = Self::blank(G::referee(settings)?, num_envs, vec_settings)?;
         envs.seed(entropy());
         Ok(envs)
     }
@@ -144,6 +120,16 @@ impl<G: Game> VecEnv<G> {
         let block = &self.blocks[index];
         let board = self.referee.game.board(&block.boards, lane);
         (board, block.progress(lane), self.samplers[index].get(lane))
+    }
+
+    /// The settings of its games.
+    pub fn settings(&self) -> &G::Settings {
+        self.referee.game.settings()
+    }
+
+    /// How much there is to see of each game.
+    pub fn shape(&self) -> Shape {
+        self.referee.game.shape()
     }
 
     /// The number of games.
@@ -263,16 +249,34 @@ impl<G: Game> VecEnv<G> {
     ///
     /// # Panics
     /// If `view` is not sized for this batch.
-    pub fn observe(&self, mut view: G::View<'_>) {
-        let game = &self.referee.game;
+    pub fn observe(&self, mut view: View<'_>) {
+        let mut painter = Painter::new(&self.referee.game, self.backend);
         assert!(
-            game.fits(&view, self.games),
+            painter.fits(&view, self.games),
             "the view must hold every game"
         );
         dispatch!(self.backend, simd => {
             for (index, block) in self.blocks.iter().enumerate() {
-                let games = (self.games - index * WIDTH).min(WIDTH);
-                game.show(simd, block, game.take(&mut view, games));
+                let view = painter.take(&mut view, (self.games - index * WIDTH).min(WIDTH));
+                painter.show(simd, block, view);
+            }
+        });
+    }
+
+    /// Writes, for each game and action, 1 if it is legal and 0 if not.
+    ///
+    /// # Panics
+    /// If `masks` is not sized for this batch.
+    pub fn action_masks(&self, masks: &mut [u8]) {
+        let actions = self.shape().actions;
+        assert_eq!(
+            masks.len(),
+            self.games * actions,
+            "the masks must hold every game"
+        );
+        dispatch!(self.backend, _ => {
+            for (block, masks) in self.blocks.iter().zip(masks.chunks_mut(WIDTH * actions)) {
+                self.referee.game.write_masks(&block.boards, masks);
             }
         });
     }
@@ -295,41 +299,42 @@ impl<G: Game> VecEnv<G> {
     ///
     /// # Panics
     /// If `outputs` is not sized for this batch.
-    pub fn step<'a>(
-        &mut self,
-        actions: &[G::Action],
-        mut outputs: Outputs<'a, G::View<'a>>,
-    ) -> Result<()> {
+    pub fn step(&mut self, actions: &[G::Action], mut outputs: Outputs<'_>) -> Result<()> {
         self.check_step(actions)?;
-        assert!(self.fits(&outputs), "the outputs must hold every game");
-
         let (referee, backend) = (&*self.referee, self.backend);
-        let autoreset = self.vec_settings.autoreset;
-        let blocks_per_job = match self.workers.threads() {
-            1 => self.blocks.len(),
-            threads => (self.blocks.len() / threads)
-                .min(CELLS_PER_JOB.div_ceil(WIDTH * referee.game.cells())),
-        };
-        let jobs = self
-            .blocks
-            .chunks_mut(blocks_per_job)
-            .zip(actions.chunks(blocks_per_job * WIDTH));
-        let jobs = jobs
-            .map(|(blocks, actions)| (blocks, actions, outputs.take(&referee.game, actions.len())));
-        self.workers.run(jobs, |(blocks, actions, outputs)| {
-            dispatch!(backend, simd => step_blocks(simd, referee, autoreset, blocks, actions, outputs));
-        });
-        Ok(())
-    }
-
-    fn fits(&self, outputs: &Outputs<G::View<'_>>) -> bool {
+        let painter = Painter::new(&referee.game, backend);
         let lengths = [
             outputs.rewards.len(),
             outputs.terminated.len(),
             outputs.truncated.len(),
         ];
         let mut views = std::iter::once(&outputs.view).chain(&outputs.final_view);
-        lengths == [self.games; 3] && views.all(|view| self.referee.game.fits(view, self.games))
+        assert!(
+            lengths == [self.games; 3] && views.all(|view| painter.fits(view, self.games)),
+            "the outputs must hold every game"
+        );
+
+        let autoreset = self.vec_settings.autoreset;
+        let blocks_per_job = match self.workers.threads() {
+            1 => self.blocks.len(),
+            threads => (self.blocks.len() / threads)
+                .min(CELLS_PER_JOB.div_ceil(WIDTH * referee.game.shape().size.cells())),
+        };
+        let jobs = self
+            .blocks
+            .chunks_mut(blocks_per_job)
+            .zip(actions.chunks(blocks_per_job * WIDTH));
+        let jobs = jobs.map(|(blocks, actions)| {
+            (
+                blocks,
+                actions,
+                painter.take_outputs(&mut outputs, actions.len()),
+            )
+        });
+        self.workers.run(jobs, |(blocks, actions, outputs)| {
+            dispatch!(backend, simd => step_blocks((simd, backend), referee, autoreset, blocks, actions, outputs));
+        });
+        Ok(())
     }
 
     fn check_step(&self, actions: &[G::Action]) -> Result<()> {
@@ -337,6 +342,7 @@ impl<G: Game> VecEnv<G> {
             let allowed = format!("one for each of the {} games", self.games);
             return Err(Error::must_be("actions", allowed, actions.len()));
         }
+        self.referee.check_actions(actions)?;
         let disabled = self.vec_settings.autoreset == Autoreset::Disabled;
         if !disabled && self.referee.limits.illegal != IllegalMove::Raise {
             return Ok(());
@@ -357,17 +363,17 @@ impl<G: Game> VecEnv<G> {
 }
 
 #[inline(always)]
-fn step_blocks<'a, G: Game, S: Simd<WIDTH>>(
-    simd: S,
+fn step_blocks<G: Game, S: Simd<WIDTH>>(
+    (simd, backend): (S, Backend),
     referee: &Referee<G>,
     autoreset: Autoreset,
     blocks: &mut [Block<G, WIDTH>],
     actions: &[G::Action],
-    mut outputs: Outputs<'a, G::View<'a>>,
+    mut outputs: Outputs<'_>,
 ) {
-    let game = &referee.game;
+    let mut painter = Painter::new(&referee.game, backend);
     for (block, actions) in blocks.iter_mut().zip(actions.chunks(WIDTH)) {
-        let out = outputs.take(game, actions.len());
+        let out = painter.take_outputs(&mut outputs, actions.len());
         let present = first_lanes(actions.len());
         let playing = !block.done;
         restart(referee, block, present);
@@ -379,13 +385,13 @@ fn step_blocks<'a, G: Game, S: Simd<WIDTH>>(
         fill::<_, WIDTH>(out.truncated, |lane| truncated[lane] != 0);
 
         if let Some(view) = out.final_view {
-            game.show(simd, block, view);
+            painter.show(simd, block, view);
         }
         if autoreset == Autoreset::SameStep && block.done & present != 0 {
             restart(referee, block, present);
-            game.survey(simd, &mut block.boards);
+            referee.game.survey(simd, &mut block.boards);
         }
-        game.show(simd, block, out.view);
+        painter.show(simd, block, out.view);
     }
 }
 

@@ -39,6 +39,13 @@ impl Action {
     }
 }
 
+impl From<Action> for usize {
+    #[inline(always)]
+    fn from(action: Action) -> Self {
+        action as Self
+    }
+}
+
 impl Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(

@@ -2,28 +2,28 @@
 
 use std::fmt::{self, Display};
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Size;
 use super::kernel::legal_moves;
+pub use crate::batch::value_of;
 use crate::error::{Error, Result};
+use crate::rows::Rows;
 use crate::simd::Scalar;
 
 /// The largest exponent in a position from outside. It keeps every score far from overflow.
 pub const MAX_INPUT_EXPONENT: u8 = 48;
 
-/// A position whose tiles a game of its size could add up to. It serialises as rows of values.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<Vec<i64>>", into = "Vec<Vec<i64>>")]
+/// A position whose tiles a game of its size could add up to.
+///
+/// It serialises as rows of values, or with a streak as `{"tiles": rows, "streak": count}`.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Board {
     size: Size,
+    streak: u8,
     exponents: Box<[u8]>,
-}
-
-/// The tile that a player sees for this exponent.
-#[inline(always)]
-pub fn value_of(exponent: u8) -> i64 {
-    (1 << (exponent % 64)) & !1
 }
 
 /// The inverse of [`value_of`], if `value` is a tile or 0.
@@ -32,6 +32,13 @@ pub fn exponent_of(value: i64) -> Option<u8> {
         0 => Some(0),
         2.. if value.count_ones() == 1 => Some(value.ilog2() as u8),
         _ => None,
+    }
+}
+
+impl Size {
+    /// The exponent of the largest tile that a game of 2048 of this size can hold.
+    pub fn max_exponent(self) -> u8 {
+        (self.cells() + 1).min(62) as u8
     }
 }
 
@@ -71,7 +78,21 @@ impl Board {
     }
 
     pub(crate) fn unchecked(size: Size, exponents: Box<[u8]>) -> Self {
-        Self { size, exponents }
+        Self {
+            size,
+            streak: 0,
+            exponents,
+        }
+    }
+
+    /// The same tiles, after this many merging moves in a row. Only a combo counts them.
+    pub fn with_streak(self, streak: u8) -> Self {
+        Self { streak, ..self }
+    }
+
+    /// The merging moves in a row that count towards a combo.
+    pub fn streak(&self) -> u8 {
+        self.streak
     }
 
     pub(crate) fn check_sum_below(&self, exponent: u8) -> Result<()> {
@@ -128,26 +149,50 @@ impl Display for Board {
     }
 }
 
-impl TryFrom<Vec<Vec<i64>>> for Board {
-    type Error = Error;
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WithStreak<T> {
+    tiles: T,
+    streak: u8,
+}
 
-    fn try_from(rows: Vec<Vec<i64>>) -> Result<Self> {
-        let size = Size::new(rows.len(), rows.first().map_or(0, Vec::len))?;
-        if let Some(row) = rows.iter().find(|row| row.len() != size.columns()) {
-            return Err(Error::must_be(
-                "every row",
-                format!("{} cells", size.columns()),
-                row.len(),
-            ));
+impl Serialize for Board {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let values: Vec<i64> = self.values().collect();
+        let tiles: Vec<_> = values.chunks(self.size.columns()).collect();
+        match self.streak {
+            0 => tiles.serialize(serializer),
+            streak => WithStreak { tiles, streak }.serialize(serializer),
         }
-        Self::from_values(size, &rows.concat())
     }
 }
 
-impl From<Board> for Vec<Vec<i64>> {
-    fn from(board: Board) -> Self {
-        let rows = board.exponents.chunks(board.size.columns());
-        rows.map(|row| row.iter().copied().map(value_of).collect())
-            .collect()
+impl<'de> Deserialize<'de> for Board {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let WithStreak { tiles, streak } = deserializer.deserialize_any(EitherForm)?;
+        let board = tiles
+            .flattened()
+            .and_then(|(size, values)| Self::from_values(size, &values));
+        Ok(board.map_err(de::Error::custom)?.with_streak(streak))
+    }
+}
+
+/// By hand, since an untagged enum would hold the whole input and hide what is wrong with it.
+struct EitherForm;
+
+impl<'de> Visitor<'de> for EitherForm {
+    type Value = WithStreak<Rows>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a board, which is a list of rows")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, rows: A) -> std::result::Result<Self::Value, A::Error> {
+        let tiles = Rows::deserialize(SeqAccessDeserializer::new(rows))?;
+        Ok(WithStreak { tiles, streak: 0 })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> std::result::Result<Self::Value, A::Error> {
+        WithStreak::deserialize(MapAccessDeserializer::new(fields))
     }
 }

@@ -2,30 +2,76 @@
 
 use super::board::{MAX_INPUT_EXPONENT, value_of};
 use super::kernel::{self, Overflow, Tally};
-use super::size::specialise;
-use super::{Action, Board, Settings, View};
-use crate::batch::{Block, Game, Real, Referee};
+use super::{Action, Board, Game2048, Rules, Settings, Size, original};
+use crate::batch::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
-use crate::rng::{Chance, Stream, choose_small};
+use crate::rng::{Chance, Stream, Streams, choose_small};
 use crate::simd::{Lanes, Plane, Planes, Simd, fill};
+use crate::size::specialise;
 
 /// Settings that have been checked, with what the kernel needs of them.
 #[derive(Clone)]
 pub struct Dynamics {
-    pub settings: Settings,
+    settings: Settings,
     four: Chance,
 }
 
 #[derive(Clone)]
 pub struct Boards<const L: usize> {
     /// Each lane's set of legal moves.
-    pub legal: Plane<L>,
+    legal: Plane<L>,
     /// The exponents, a plane for each cell.
     cells: Planes<L>,
+    streaks: Plane<L>,
 }
 
 impl Dynamics {
-    pub fn referee(settings: Settings) -> Result<Referee<Self>> {
+    /// The move, its new tile and the survey. Where `size` and `rules` are constants, it compiles
+    /// to a kernel for them alone.
+    #[inline(always)]
+    fn advance<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        (size, rules): (Size, &Rules),
+        (boards, streams): (&mut Boards<L>, &mut Streams<L>),
+        (actions, moving): (S::Lanes, S::Lanes),
+        tally: &mut Tally<S, L>,
+    ) {
+        let cells = &mut boards.cells.get_mut()[..size.cells()];
+        kernel::slide(
+            simd,
+            size,
+            cells,
+            actions,
+            moving,
+            rules.chain_merges,
+            tally,
+        );
+        let (spawning, fours) = match rules.combo {
+            Some(length) => {
+                kernel::advance_streaks(simd, &mut boards.streaks, length, moving, tally.merged())
+            }
+            None => (moving, simd.splat(0)),
+        };
+        let draws = streams.draw(&spawning.spill());
+        kernel::spawn(simd, cells, &draws, self.four, spawning, fours);
+        boards.legal = kernel::legal_moves(simd, size, cells).plane();
+    }
+}
+
+impl Game for Dynamics {
+    const FORMATS: Formats = Formats {
+        game: "game2048/Game2048",
+        batch: "game2048/VecGame2048",
+        replay: "game2048/Replay",
+    };
+
+    type Settings = Settings;
+    type Action = Action;
+    type Board = Board;
+    type Boards<const L: usize> = Boards<L>;
+
+    fn referee(settings: Settings) -> Result<Referee<Self>> {
         settings.check()?;
         let (limits, four) = (
             settings.limits(),
@@ -33,27 +79,48 @@ impl Dynamics {
         );
         Referee::new(Self { settings, four }, limits)
     }
-}
 
-impl Game for Dynamics {
-    type Action = Action;
-    type Board = Board;
-    type Boards<const L: usize> = Boards<L>;
-    type View<'a> = View<'a>;
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
 
-    fn cells(&self) -> usize {
-        self.settings.size.cells()
+    #[inline(always)]
+    fn shape(&self) -> Shape {
+        Shape {
+            size: self.settings.size,
+            actions: 4,
+            extras: match self.settings.rules.combo {
+                Some(_) => &["max_tile", "streak"],
+                None => &["max_tile"],
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn presentation(&self) -> Presentation<Form> {
+        let presentation = &self.settings.presentation;
+        presentation.with(presentation.obs.form(self.settings.size))
+    }
+
+    #[inline(always)]
+    fn action(number: usize) -> Action {
+        Action::wrapping(number as u8)
+    }
+
+    fn import(text: &str) -> Option<Result<Game2048>> {
+        original::import(text)
     }
 
     fn blank<const L: usize>(&self) -> Boards<L> {
         Boards {
             legal: [0; L],
-            cells: Planes::zeroed(self.cells()),
+            streaks: [0; L],
+            cells: Planes::zeroed(self.settings.size.cells()),
         }
     }
 
     fn heap_bytes<const L: usize>(&self) -> usize {
-        Planes::<L>::heap_bytes(self.cells())
+        Planes::<L>::heap_bytes(self.settings.size.cells())
     }
 
     fn check_fits(&self, board: &Board) -> Result<()> {
@@ -63,6 +130,11 @@ impl Game for Dynamics {
                 self.settings.size,
                 board.size(),
             ));
+        }
+        let length = self.settings.rules.combo.unwrap_or(1);
+        if board.streak() >= length {
+            let allowed = format!("below {length} under these rules");
+            return Err(Error::must_be("the streak", allowed, board.streak()));
         }
         Ok(())
     }
@@ -95,22 +167,27 @@ impl Game for Dynamics {
 
     fn board<const L: usize>(&self, boards: &Boards<L>, lane: usize) -> Board {
         let exponents = boards.cells.get().iter().map(|plane| plane[lane]);
-        Board::unchecked(self.settings.size, exponents.collect())
+        Board::unchecked(self.settings.size, exponents.collect()).with_streak(boards.streaks[lane])
     }
 
     fn place<const L: usize>(&self, boards: &mut Boards<L>, lane: usize, board: &Board) {
         for (plane, &exponent) in boards.cells.get_mut().iter_mut().zip(board.exponents()) {
             plane[lane] = exponent;
         }
+        boards.streaks[lane] = board.streak();
     }
 
     #[inline(always)]
     fn deal<const L: usize>(&self, boards: &mut Boards<L>, lane: usize, stream: &mut Stream) {
+        boards.streaks[lane] = 0;
         let (size, cells) = (self.settings.size, boards.cells.get_mut());
         match self.settings.rules.start_tiles {
-            // Spelled out, the usual deal unrolls.
+            // Spelled out, the usual deals unroll.
             2 => {
                 specialise!(size => kernel::deal(&mut cells[..size.cells()], lane, 2, self.four, stream))
+            }
+            1 => {
+                specialise!(size, [4] => kernel::deal(&mut cells[..size.cells()], lane, 1, self.four, stream))
             }
             tiles => kernel::deal(cells, lane, tiles, self.four, stream),
         }
@@ -162,51 +239,62 @@ impl Game for Dynamics {
         actions: &[Action; L],
         moving: S::Lanes,
     ) -> (S::Lanes, [R; L]) {
-        let (size, cells) = (self.settings.size, block.boards.cells.get_mut());
         if L == 1 && moving.bits() == 0 {
             // A single game is never stepped when it is over, or unsurveyed.
             return (simd.splat(0), [R::nearest(0.0); L]);
         }
-        let actions = kernel::load_actions(simd, actions);
-        let draws = block.streams.draw(&moving.spill());
+        let Settings {
+            size,
+            rules,
+            reward,
+            ..
+        } = &self.settings;
+        let (size, moves) = (*size, (kernel::load_actions(simd, actions), moving));
+        let games = (&mut block.boards, &mut block.streams);
         let mut overflow = Overflow::default();
-        let mut tally = Tally::new(simd, &self.settings.reward, &mut overflow);
-        let legal = specialise!(size => {
-            let cells = &mut cells[..size.cells()];
-            kernel::slide(simd, size, cells, actions, moving, &mut tally);
-            kernel::spawn(simd, cells, &draws, self.four, moving);
-            kernel::legal_moves(simd, size, cells)
-        });
-        block.boards.legal = legal.plane();
+        let mut tally = Tally::new(simd, reward, rules.half_points, &mut overflow);
+        if rules.moves_classically() {
+            specialise!(size => self.advance(simd, (size, &Rules::CLASSIC), games, moves, &mut tally));
+        } else {
+            specialise!(size, [4] => self.advance(simd, (size, rules), games, moves, &mut tally));
+        }
 
-        let mut over = legal.equals(simd.splat(0));
+        let mut over = simd.load(&block.boards.legal).equals(simd.splat(0));
         if self.settings.stop_at_target {
             let below_target = simd.splat(self.settings.target.ilog2() as u8 - 1);
-            over = over | kernel::max_exponents(simd, cells).exceeds(below_target);
+            over =
+                over | kernel::max_exponents(simd, block.boards.cells.get()).exceeds(below_target);
         }
         (over, tally.finish(moving, &mut block.scores))
     }
 
-    fn fits(&self, view: &View, games: usize) -> bool {
-        view.fits(self.settings.size, games)
+    #[inline(always)]
+    fn write_cells<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        boards: &Boards<L>,
+        cells: &mut [u8],
+    ) {
+        let size = self.settings.size;
+        specialise!(size => simd.unpack(&boards.cells.get()[..size.cells()], cells));
     }
 
     #[inline(always)]
-    fn take<'a>(&self, view: &mut Self::View<'a>, games: usize) -> Self::View<'a> {
-        view.take(self.settings.size, games)
+    fn write_masks<const L: usize>(&self, boards: &Boards<L>, masks: &mut [u8]) {
+        kernel::write_masks(&boards.legal, masks.as_chunks_mut().0);
     }
 
     #[inline(always)]
-    fn show<S: Simd<L>, const L: usize>(&self, simd: S, block: &Block<Self, L>, view: View) {
+    fn write_extras<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        block: &Block<Self, L>,
+        [max_tiles, streaks]: Extras,
+    ) {
         let (size, cells) = (self.settings.size, block.boards.cells.get());
-        let max_exponents = specialise!(size => {
-            simd.unpack(&cells[..size.cells()], view.exponents);
-            kernel::max_exponents(simd, &cells[..size.cells()]).spill()
-        });
-        let illegal = simd.mask(block.illegal).plane();
-        kernel::write_masks(&block.boards.legal, view.action_masks);
-        fill::<_, L>(view.scores, |lane| block.scores[lane]);
-        fill::<_, L>(view.max_tiles, |lane| value_of(max_exponents[lane]));
-        fill::<_, L>(view.illegal, |lane| illegal[lane] != 0);
+        let largest =
+            specialise!(size, [4] => kernel::max_exponents(simd, &cells[..size.cells()])).spill();
+        fill::<_, L>(max_tiles, |lane| value_of(largest[lane]));
+        fill::<_, L>(streaks, |lane| block.boards.streaks[lane].into());
     }
 }

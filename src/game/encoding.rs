@@ -1,14 +1,13 @@
-//! Observations: boards as the numbers that a learner is given.
+//! The encodings of 2048's observations, and the way back from them.
 
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
 
 use super::Size;
-use super::board::{exponent_of, value_of};
-use super::size::specialise;
+use super::board::exponent_of;
+use crate::batch::Form;
 use crate::error::{Error, Result};
-use crate::simd::{Backend, dispatch};
 
 /// How a board is turned into numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,112 +22,29 @@ pub enum Encoding {
     Values,
 }
 
-/// The element of an observation: `u8`, `i64` or `f32`.
-pub trait Number: Copy + Send {
-    /// An exponent or a flag.
-    fn from_byte(byte: u8) -> Self;
-    /// The tile with this exponent.
-    fn from_tile(exponent: u8) -> Self;
-}
-
-impl Number for u8 {
-    #[inline(always)]
-    fn from_byte(byte: u8) -> Self {
-        byte
-    }
-
-    fn from_tile(_: u8) -> Self {
-        panic!("tile values do not fit u8")
-    }
-}
-
-impl Number for i64 {
-    #[inline(always)]
-    fn from_byte(byte: u8) -> Self {
-        byte.into()
-    }
-
-    #[inline(always)]
-    fn from_tile(exponent: u8) -> Self {
-        value_of(exponent)
-    }
-}
-
-impl Number for f32 {
-    #[inline(always)]
-    fn from_byte(byte: u8) -> Self {
-        byte.into()
-    }
-
-    #[inline(always)]
-    fn from_tile(exponent: u8) -> Self {
-        // Written into the float's own exponent, since few CPUs convert 64-bit lanes.
-        if exponent == 0 {
-            0.0
-        } else {
-            Self::from_bits((127 + u32::from(exponent)) << 23)
+impl Encoding {
+    pub(crate) fn form(self, size: Size) -> Form {
+        let largest = size.max_exponent();
+        match self {
+            Self::Exponents => Form::Bytes { largest },
+            Self::OneHot => Form::OneHot {
+                planes: (size.cells() + 2).min(32),
+            },
+            Self::Values => Form::Powers { largest },
         }
     }
-}
 
-impl Encoding {
     /// The axes of one observation.
     pub fn shape(self, size: Size) -> Vec<usize> {
-        match self {
-            Self::OneHot => vec![self.planes(size), size.rows(), size.columns()],
-            Self::Exponents | Self::Values => vec![size.rows(), size.columns()],
-        }
+        self.form(size).shape(size)
     }
 
     /// The numbers in one observation.
-    #[inline(always)]
     pub fn length(self, size: Size) -> usize {
-        self.planes(size) * size.cells()
+        self.form(size).planes() * size.cells()
     }
 
-    /// The largest number in a game's observations.
-    pub fn high(self, size: Size) -> i64 {
-        match self {
-            Self::Exponents => size.max_exponent().into(),
-            Self::OneHot => 1,
-            Self::Values => value_of(size.max_exponent()),
-        }
-    }
-
-    #[inline(always)]
-    fn planes(self, size: Size) -> usize {
-        match self {
-            Self::OneHot => (size.cells() + 2).min(32),
-            Self::Exponents | Self::Values => 1,
-        }
-    }
-
-    /// Writes the observations of the boards in `exponents`, one after another.
-    ///
-    /// # Panics
-    /// If `out` is not sized for them, or if [`Encoding::Values`] is asked for as `u8`.
-    pub fn encode<T: Number>(self, backend: Backend, size: Size, exponents: &[u8], out: &mut [T]) {
-        assert_eq!(
-            out.len(),
-            exponents.len() * self.planes(size),
-            "the output must hold every board"
-        );
-        dispatch!(backend, _ => match self {
-            Self::Exponents => {
-                for (out, &exponent) in out.iter_mut().zip(exponents) {
-                    *out = T::from_byte(exponent);
-                }
-            }
-            Self::Values => {
-                for (out, &exponent) in out.iter_mut().zip(exponents) {
-                    *out = T::from_tile(exponent);
-                }
-            }
-            Self::OneHot => specialise!(size => write_one_hot(size, exponents, out)),
-        });
-    }
-
-    /// The inverse of [`Self::encode`], from numbers of any type. The last plane of a one-hot
+    /// The inverse of [`Positions::encode`](super::Positions::encode), from numbers of any type. The last plane of a one-hot
     /// observation gives its own exponent.
     ///
     /// # Panics
@@ -142,7 +58,7 @@ impl Encoding {
     ) -> Result<()> {
         assert_eq!(
             observations.len(),
-            exponents.len() * self.planes(size),
+            exponents.len() * self.form(size).planes(),
             "the output must hold every board"
         );
         if self == Self::OneHot {
@@ -165,20 +81,6 @@ impl Encoding {
             .map_err(|allowed| Error::must_be("observation", allowed, given))?;
         }
         Ok(())
-    }
-}
-
-#[inline(always)]
-fn write_one_hot<T: Number>(size: Size, exponents: &[u8], out: &mut [T]) {
-    let (cells, planes) = (size.cells(), Encoding::OneHot.planes(size));
-    for (board, out) in exponents
-        .chunks_exact(cells)
-        .zip(out.chunks_exact_mut(planes * cells))
-    {
-        out.fill(T::from_byte(0));
-        for cell in 0..cells {
-            out[usize::from(board[cell]).min(planes - 1) * cells + cell] = T::from_byte(1);
-        }
     }
 }
 

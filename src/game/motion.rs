@@ -1,16 +1,18 @@
 //! Where each tile went, for views to draw.
 
+use serde::Serialize;
+
 use super::board::value_of;
 use super::kernel::line_cell;
-use super::size::{MAX_CELLS, MAX_SIDE};
 use super::{Action, Board, Game2048, Mover};
+use crate::size::{MAX_CELLS, MAX_SIDE};
 
 /// What a step did to the tiles. Cells are numbered row by row.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Motion {
-    /// The position before it.
-    pub before: Board,
+    /// The exponents before it.
+    pub before: Vec<u8>,
     /// For each cell, where its tile went. Tiles that share a destination merged there.
     pub destinations: Vec<u8>,
     /// Where a new tile appeared, if one did.
@@ -20,8 +22,7 @@ pub struct Motion {
 impl Game2048 {
     /// What the last step did, if it was recorded and nothing has happened since.
     pub fn last_motion(&self) -> Option<Motion> {
-        let recording = self.recording.as_ref()?;
-        let (before, &action) = (recording.previous.clone()?, recording.actions.last()?);
+        let (action, before, _) = self.last_step()?;
         let (size, mut slid) = (before.size(), [0; MAX_CELLS]);
         slid[..size.cells()].copy_from_slice(before.exponents());
         Mover::new(size, self.settings().rules)
@@ -36,7 +37,7 @@ impl Game2048 {
         Some(Motion {
             destinations: destinations(&before, action, &slid),
             spawned: spawned.map(|cell| cell as u8),
-            before,
+            before: before.exponents().into(),
         })
     }
 }

@@ -9,7 +9,8 @@ use crate::simd::{Backend, Lanes, Plane, Scalar, Simd, WIDTH, dispatch};
 /// Boards up to this side have few enough lines to make all four moves in one register.
 const SMALL_SIDE: usize = 4;
 
-/// The rules on exponents in an array of `N` bytes, row by row and padded with 0.
+/// The rules on exponents in an array of `N` bytes, row by row and padded with 0. Its new tiles
+/// know of no combo.
 pub struct Mover<const N: usize> {
     size: Size,
     rules: Rules,
@@ -65,7 +66,10 @@ impl<const N: usize> Mover<N> {
         let (mut after, mut points) = ([*board; 4], [0.0; 4]);
         if let (Some(shuffles), Ok(board)) = (&self.shuffles, board[..].try_into()) {
             let after = after.as_flattened_mut().as_chunks_mut().0;
-            points = dispatch!(self.backend, simd => shuffles.slide(simd, board, after));
+            points = dispatch!(self.backend, simd => shuffles.slide(simd, board, self.rules.chain_merges, after));
+            if self.rules.half_points {
+                points = points.map(|points| points / 2.0);
+            }
         } else {
             for action in 0..4 {
                 points[action] = self.slide(&mut after[action], action as u8);
@@ -82,13 +86,19 @@ impl<const N: usize> Mover<N> {
     /// Makes one move in place, and gives its points.
     pub fn slide(&self, board: &mut [u8; N], action: u8) -> f32 {
         let (all, mut overflow) = (Scalar.splat(u8::MAX), Overflow::default());
-        let mut tally = Tally::new(Scalar, &Reward::Score, &mut overflow);
+        let mut tally = Tally::new(
+            Scalar,
+            &Reward::Score,
+            self.rules.half_points,
+            &mut overflow,
+        );
         kernel::slide(
             Scalar,
             self.size,
             self.planes(board),
             Scalar.splat(action),
             all,
+            self.rules.chain_merges,
             &mut tally,
         );
         tally.finish(all, &mut [0])[0]
@@ -122,6 +132,7 @@ impl<const N: usize> Mover<N> {
             &[stream.draw()],
             self.four,
             all,
+            Scalar.splat(0),
         );
         after
     }
@@ -176,6 +187,7 @@ impl Shuffles {
         &self,
         simd: S,
         board: &[u8; 16],
+        chain: bool,
         after: &mut [Plane<WIDTH>],
     ) -> [f32; 4] {
         let zero = simd.splat(0);
@@ -188,6 +200,7 @@ impl Shuffles {
             simd,
             &mut line,
             zero,
+            chain,
             #[inline(always)]
             |made| {
                 // A tile's value is its exponent, put in a float's exponent.

@@ -1,14 +1,27 @@
 //! The `gameState` that the original web game keeps in the browser.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Board, Game2048, Settings, Size};
 use crate::batch::Progress;
 use crate::error::{Error, Result};
+use crate::json::parse;
+use crate::rows::Side;
+
+/// The game in `text`, if that is such a save.
+pub fn import(text: &str) -> Option<Result<Game2048>> {
+    #[derive(Deserialize)]
+    struct Mark {
+        grid: Option<IgnoredAny>,
+    }
+    parse::<Mark>(text).ok()?.grid?;
+    Some(parse(text).and_then(Save::into_game))
+}
 
 /// Its flags `over`, `won` and `keepPlaying` are not read: the board says as much.
 #[derive(Deserialize)]
-pub struct Save {
+struct Save {
     grid: Grid,
     score: i64,
 }
@@ -17,7 +30,7 @@ pub struct Save {
 struct Grid {
     size: usize,
     /// By column, then by row.
-    cells: Vec<Vec<Option<Tile>>>,
+    cells: Side<Side<Option<Tile>>>,
 }
 
 #[derive(Deserialize)]
@@ -27,12 +40,19 @@ struct Tile {
 
 impl Save {
     /// A classic game with a new, unseeded stream.
-    pub fn into_game(self) -> Result<Game2048> {
-        let Grid { size: side, cells } = self.grid;
+    fn into_game(self) -> Result<Game2048> {
+        let side = self.grid.size;
+        let cells: Vec<_> = self
+            .grid
+            .cells
+            .0
+            .into_iter()
+            .map(|column| column.0)
+            .collect();
         let size = Size::new(side, side)?;
         if cells.len() != side || cells.iter().any(|column| column.len() != side) {
             let allowed = format!("{side} columns of {side} cells");
-            let lengths: Vec<_> = cells.iter().take(32).map(Vec::len).collect();
+            let lengths: Vec<_> = cells.iter().map(Vec::len).collect();
             return Err(Error::must_be(
                 "grid.cells",
                 allowed,

@@ -2,11 +2,12 @@
 
 use super::board::MAX_INPUT_EXPONENT;
 use super::kernel::{self, Overflow, Tally};
-use super::size::specialise;
-use super::{Action, Encoding, Number, Reward, Rules, Size, Symmetry};
+use super::{Action, Encoding, Reward, Rules, Size, Symmetry};
+use crate::batch::Number;
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Purpose, Stream};
 use crate::simd::{Backend, Lanes, Plane, Planes, Simd, WIDTH, dispatch, fill, padded};
+use crate::size::specialise;
 
 /// Boards of one size as exponents, one after another and row by row.
 ///
@@ -87,7 +88,7 @@ impl<'a> Positions<'a> {
             for ((games, boards), after) in self.blocks().zip(after.chunks_mut(WIDTH * size.cells())) {
                 simd.pack(boards, planes);
                 let actions = kernel::load_actions(simd, &padded(&actions[games.clone()]));
-                let gained = slide_and_score(simd, size, planes, actions);
+                let gained = slide_and_score(simd, size, &self.rules, planes, actions);
                 simd.unpack(planes, after);
                 fill::<_, WIDTH>(&mut points[games], |lane| gained[lane]);
             }
@@ -117,7 +118,7 @@ impl<'a> Positions<'a> {
                         let lanes = &source[quarter * PER_BLOCK..][..PER_BLOCK];
                         fill::<_, PER_BLOCK>(plane.as_chunks_mut().0, |lane| [lanes[lane]; 4]);
                     }
-                    let gained = slide_and_score(simd, size, planes, kernel::load_actions(simd, &actions));
+                    let gained = slide_and_score(simd, size, &self.rules, planes, kernel::load_actions(simd, &actions));
                     simd.unpack(planes, after);
                     fill::<_, WIDTH>(points, |lane| gained[lane]);
                 }
@@ -140,8 +141,9 @@ impl<'a> Positions<'a> {
     }
 
     /// Each position with one sampled new tile; a full board stays as it is.
-    /// The draw depends on `seed` and the position's index alone.
-    pub fn spawn(&self, seed: u64, spawned: &mut [u8]) {
+    /// The draw depends on `seed` and the position's index alone. It fails under a combo.
+    pub fn spawn(&self, seed: u64, spawned: &mut [u8]) -> Result<()> {
+        self.rules.check_no_combo("spawn")?;
         let (size, four) = (self.size, Chance::new(self.rules.four_probability));
         self.check_room(&[(spawned.len(), size.cells())]);
         let mut planes = Planes::zeroed(size.cells());
@@ -154,15 +156,18 @@ impl<'a> Positions<'a> {
                     *draw = stream.draw();
                 }
                 simd.pack(boards, planes);
-                kernel::spawn(simd, planes, &draws, four, simd.splat(u8::MAX));
+                kernel::spawn(simd, planes, &draws, four, simd.splat(u8::MAX), simd.splat(0));
                 simd.unpack(planes, spawned);
             }
         }));
+        Ok(())
     }
 
     /// For each position and cell, the position with a 2 there and then with a 4, and their
-    /// probabilities. A taken cell gives the position itself, with probability 0.
-    pub fn spawn_outcomes(&self, outcomes: &mut [u8], probabilities: &mut [f64]) {
+    /// probabilities. A taken cell gives the position itself, with probability 0. It fails
+    /// under a combo.
+    pub fn spawn_outcomes(&self, outcomes: &mut [u8], probabilities: &mut [f64]) -> Result<()> {
+        self.rules.check_no_combo("spawn_outcomes")?;
         let (size, four) = (self.size, self.rules.four_probability);
         let count = 2 * size.cells();
         self.check_room(&[
@@ -184,6 +189,7 @@ impl<'a> Positions<'a> {
                 }
             }
         });
+        Ok(())
     }
 
     /// Each position's images, in the order of [`Symmetry::all`].
@@ -208,9 +214,11 @@ impl<'a> Positions<'a> {
         });
     }
 
-    /// Each position's observation. See [`Encoding::encode`].
+    /// Each position's observation. It panics if [`Encoding::Values`] is asked for as `u8`.
     pub fn encode<T: Number>(&self, encoding: Encoding, observations: &mut [T]) {
-        encoding.encode(self.backend, self.size, self.exponents, observations);
+        encoding
+            .form(self.size)
+            .encode(self.backend, self.size, self.exponents, observations);
     }
 }
 
@@ -218,12 +226,21 @@ impl<'a> Positions<'a> {
 fn slide_and_score<S: Simd<WIDTH>>(
     simd: S,
     size: Size,
+    rules: &Rules,
     planes: &mut [Plane<WIDTH>],
     actions: S::Lanes,
 ) -> [i64; WIDTH] {
     let (all, mut overflow, mut points) = (simd.splat(u8::MAX), Overflow::default(), [0; WIDTH]);
-    let mut tally = Tally::new(simd, &Reward::Score, &mut overflow);
-    kernel::slide(simd, size, planes, actions, all, &mut tally);
+    let mut tally = Tally::new(simd, &Reward::Score, rules.half_points, &mut overflow);
+    kernel::slide(
+        simd,
+        size,
+        planes,
+        actions,
+        all,
+        rules.chain_merges,
+        &mut tally,
+    );
     tally.finish::<f32>(all, &mut points);
     points
 }

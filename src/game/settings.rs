@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::board::exponent_of;
 use super::{Encoding, Rules, Size};
-use crate::batch::{IllegalMove, Limits};
+use crate::batch::{IllegalMove, Limits, Presentation};
 use crate::error::{Error, Result};
 
 /// What a legal move pays.
@@ -48,38 +48,8 @@ pub struct Settings {
     /// Truncates after this many steps, illegal ones included.
     #[serde(deserialize_with = "Option::deserialize")]
     pub max_episode_steps: Option<u64>,
-    /// How a front end shows the game. The engine only keeps it, in saves too.
-    pub presentation: Presentation,
-}
-
-/// The form of a front end's observations and pictures.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Presentation {
-    /// The observation's encoding.
-    pub obs: Encoding,
-    /// The observation has one axis.
-    pub flatten: bool,
-    /// The observation is `f32`, in place of its encoding's own type.
-    pub float32: bool,
-    /// The observation comes with the action mask.
-    pub mask_in_obs: bool,
-    /// The kind of picture.
-    pub render_mode: Option<RenderMode>,
-}
-
-/// A kind of picture, by Gymnasium's name for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum RenderMode {
-    /// Text.
-    Ansi,
-    /// Pixels.
-    RgbArray,
-    /// Shown after each step.
-    Human,
+    /// The observations' encoding, and how a front end shows the game.
+    pub presentation: Presentation<Encoding>,
 }
 
 impl Default for Settings {
@@ -106,6 +76,7 @@ impl Settings {
             illegal_reward: self.illegal_reward,
             max_illegal: self.max_illegal,
             max_episode_steps: self.max_episode_steps,
+            max_moves: None,
         }
     }
 

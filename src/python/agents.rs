@@ -10,7 +10,7 @@ use super::ntuple::Network;
 use super::single::Game;
 use super::stack::Stack;
 use super::supervise::supervise;
-use super::{Object, settings};
+use super::{Object, game2048};
 use crate::agents::{self, Control, Expectimax, MonteCarlo, Player, Search, Solution};
 use crate::batch::MAX_THREADS;
 
@@ -161,7 +161,7 @@ impl Agent {
         progress: &Object<'_>,
     ) -> PyResult<Vec<(i64, i64, u64, bool, f64)>> {
         let (settings, threads) = (
-            like.read(|game| game.settings().clone())?,
+            like.read_2048(|game| game.settings().clone())?,
             self::threads(threads)?,
         );
         let games = supervise(progress, |control| {
@@ -191,7 +191,7 @@ impl Solved {
     /// `progress` gets the amount done, which ends at `steps(size)`.
     #[new]
     fn new(size: &Object<'_>, rules: &Object<'_>, progress: &Object<'_>) -> PyResult<Self> {
-        let (size, rules) = (settings::size(size)?, settings::rules(rules)?);
+        let (size, rules) = (game2048::size(size)?, game2048::rules(rules)?);
         Ok(Self(Arc::new(supervise(progress, |control| {
             Solution::solve(size, rules, control)
         })?)))
@@ -199,7 +199,7 @@ impl Solved {
 
     #[staticmethod]
     fn steps(size: &Object<'_>) -> PyResult<u64> {
-        Ok(Solution::steps(settings::size(size)?))
+        Ok(Solution::steps(game2048::size(size)?))
     }
 
     fn agent(&self) -> Agent {

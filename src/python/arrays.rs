@@ -24,6 +24,14 @@ pub enum Dtype {
 }
 
 impl Dtype {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Bool | Self::Int8 | Self::Uint8 => 1,
+            Self::Float32 => 4,
+            Self::Int64 | Self::Uint64 | Self::Float64 => 8,
+        }
+    }
+
     pub fn descriptor(self, py: Python<'_>) -> Bound<'_, PyArrayDescr> {
         match self {
             Self::Bool => dtype::<bool>(py),

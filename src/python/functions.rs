@@ -3,13 +3,12 @@
 use numpy::PyUntypedArrayMethods;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use super::arguments::{self, flag, integer, shown_shape, wrong_value};
 use super::arrays::{Dtype, Input, Output, numpy_module};
+use super::game2048::{self, ACTIONS};
 use super::integers::Integers;
-use super::observer::{Numbers, layout, with_numbers};
-use super::single::ACTIONS;
+use super::reports::{encoded, layout};
 use super::stack::Stack;
 use super::{Object, settings};
 use crate::batch::MAX_GAMES;
@@ -74,7 +73,7 @@ pub fn spawn_outcomes<'py>(
     let (mut outcomes, mut probabilities) =
         (stack.boards(&count)?, stack.output(&count, Dtype::Float64)?);
     let out = (outcomes.items(), probabilities.items());
-    stack.run(|positions| positions.spawn_outcomes(out.0, out.1))?;
+    stack.run(|positions| positions.spawn_outcomes(out.0, out.1))??;
     Ok((outcomes.into_any(), probabilities.into_any()))
 }
 
@@ -90,7 +89,7 @@ pub fn spawn<'py>(
     );
     let mut spawned = stack.boards(&[])?;
     let out = spawned.items();
-    stack.run(|positions| positions.spawn(seed, out))?;
+    stack.run(|positions| positions.spawn(seed, out))??;
     Ok(spawned.into_any())
 }
 
@@ -129,22 +128,20 @@ pub fn encode<'py>(
 ) -> PyResult<Object<'py>> {
     let (stack, obs) = (
         Stack::new("exponents", exponents, rules)?,
-        settings::encoding(obs)?,
+        game2048::encoding(obs)?,
     );
-    let (flatten, float32) = (flag("flatten", flatten)?, settings::is_float32(dtype, obs)?);
-    let (axes, dtype) = layout(
-        &[],
-        stack.size,
-        &Presentation {
-            obs,
-            flatten,
-            float32,
-            ..Presentation::default()
-        },
-    );
+    let form = obs.form(stack.size);
+    let presentation = Presentation {
+        obs,
+        flatten: flag("flatten", flatten)?,
+        float32: settings::is_float32(dtype, form)?,
+        ..Presentation::default()
+    };
+    let (axes, dtype) = layout(stack.size, &presentation.with(form));
     let mut observations = stack.output(&axes, dtype)?;
-    let numbers = Numbers::of(&mut observations);
-    stack.run(|positions| with_numbers!(numbers, out => positions.encode(obs, out)))?;
+    let (out, backend) = (encoded(&mut observations), Backend::selected()?);
+    let (size, exponents) = (stack.size, &stack.exponents);
+    stack.run(|_| out.write(form, backend, size, exponents))?;
     Ok(observations.into_any())
 }
 
@@ -157,10 +154,10 @@ pub fn decode<'py>(
 ) -> PyResult<Object<'py>> {
     let (py, encoding, size) = (
         observation.py(),
-        settings::encoding(obs)?,
-        settings::size(size)?,
+        game2048::encoding(obs)?,
+        game2048::size(size)?,
     );
-    settings::rules(rules)?;
+    game2048::rules(rules)?;
     let input = Input::new(observation)?;
     let (shape, axes, flat) = (
         input.array().shape().to_vec(),
@@ -224,7 +221,7 @@ pub fn decode<'py>(
     Ok(exponents.into_any())
 }
 
-/// The seeds that `VecGame2048.reset(seed=seed)` gives its games, as a list of ints.
+/// The seeds that a batch's `reset(seed=seed)` gives its games, as a list of ints.
 ///
 /// Each is a hash of `seed` and the game's index, so runs 0 and 1 share no game.
 #[pyfunction]
@@ -243,16 +240,4 @@ pub fn game_seeds(seed: &Object<'_>, num_envs: &Object<'_>) -> PyResult<Vec<u64>
 #[pyfunction]
 pub fn simd_backend() -> PyResult<&'static str> {
     Ok(Backend::selected()?.name())
-}
-
-/// A size as `(rows, columns)`, checked.
-#[pyfunction]
-pub fn check_size(size: &Object<'_>) -> PyResult<(usize, usize)> {
-    Ok(settings::size(size)?.into())
-}
-
-/// The fields of a rule set, checked.
-#[pyfunction]
-pub fn check_rules<'py>(rules: &Object<'py>) -> PyResult<Bound<'py, PyDict>> {
-    settings::rules_fields(rules.py(), settings::rules(rules)?)
 }

@@ -10,6 +10,7 @@ use pyo3::types::{PyInt, PyList, PyTuple};
 
 use super::arguments::{integer, shown_shape, wrong_type, wrong_value};
 use super::arrays::{Input, numpy_module};
+use crate::Size;
 use crate::simd::{Backend, dispatch};
 
 pub struct Integers<'py> {
@@ -53,6 +54,24 @@ impl<'py> Integers<'py> {
         self.input.array().shape()
     }
 
+    /// The leading axes and the last two, which are a board's with sides from `least` up.
+    pub fn split_board(&self, least: usize) -> PyResult<(Vec<usize>, Size)> {
+        let split = self
+            .shape()
+            .split_last_chunk()
+            .and_then(|(leading, &[rows, columns])| {
+                let size = Size::new(rows, columns)
+                    .ok()
+                    .filter(|_| rows.min(columns) >= least)?;
+                Some((leading.to_vec(), size))
+            });
+        split.ok_or_else(|| {
+            self.wrong_shape(format!(
+                "(..., rows, columns) with sides from {least} to 16"
+            ))
+        })
+    }
+
     #[cold]
     pub fn wrong_shape(&self, allowed: impl Display) -> PyErr {
         wrong_value(
@@ -66,7 +85,7 @@ impl<'py> Integers<'py> {
     pub fn to_vec<T: Copy + Default>(
         &self,
         max: u64,
-        allowed: &str,
+        allowed: impl Display + Copy,
         narrow: impl Fn(u64) -> T + Copy,
     ) -> PyResult<Vec<T>> {
         let mut items = crate::memory::filled(self.name, self.input.array().len())?;
@@ -80,7 +99,7 @@ impl<'py> Integers<'py> {
         &self,
         out: &mut [T],
         max: u64,
-        allowed: &str,
+        allowed: impl Display + Copy,
         narrow: impl Fn(u64) -> T + Copy,
     ) -> PyResult<()> {
         let backend = Backend::selected()?;

@@ -4,15 +4,20 @@ mod agents;
 mod arguments;
 mod arrays;
 mod functions;
+mod game2048;
+mod games;
 mod guarded;
 mod integers;
+mod match3;
 mod ntuple;
-mod observer;
 mod positions;
 mod replay;
+mod reports;
+mod resets;
 mod settings;
 mod single;
 mod stack;
+mod stepper;
 mod supervise;
 mod vector;
 mod watched;
@@ -55,6 +60,22 @@ fn detach_if_long<T: Send>(py: Python<'_>, cells: usize, work: impl FnOnce() -> 
     }
 }
 
+/// Does jobs of some microseconds each, and looks out for Ctrl-C between stretches of them.
+fn in_stretches<J>(
+    py: Python<'_>,
+    jobs: impl Iterator<Item = J>,
+    mut work: impl FnMut(J) -> crate::Result<()>,
+) -> PyResult<()> {
+    for (index, job) in jobs.enumerate() {
+        if index % 1024 == 1023 {
+            py.detach(std::thread::yield_now);
+            py.check_signals()?;
+        }
+        work(job)?;
+    }
+    Ok(())
+}
+
 // Recycling arrays by their reference counts relies on the GIL.
 #[pymodule(gil_used = true)]
 mod _core {
@@ -64,9 +85,13 @@ mod _core {
     use super::agents::{Agent, Solved};
     #[pymodule_export]
     use super::functions::{
-        afterstates, check_rules, check_size, decode, encode, game_seeds, legal_moves,
-        simd_backend, slide, spawn, spawn_outcomes, symmetries,
+        afterstates, decode, encode, game_seeds, legal_moves, simd_backend, slide, spawn,
+        spawn_outcomes, symmetries,
     };
+    #[pymodule_export]
+    use super::game2048::{check_rules, check_size, presets};
+    #[pymodule_export]
+    use super::match3::{match3_moves, match3_points};
     #[pymodule_export]
     use super::ntuple::Network;
     #[pymodule_export]

@@ -11,7 +11,7 @@ use super::agents::{Agent, optional_number, threads};
 use super::arguments::{flag, integer, number, optional_integer, seed, sequence, wrong_type};
 use super::arrays::{Dtype, Output};
 use super::supervise::supervise;
-use super::{Object, settings};
+use super::{Object, game2048};
 use crate::agents::{Design, Learning, NTuple, Plan};
 use crate::{Size, json};
 
@@ -66,13 +66,13 @@ impl Network {
         let get = |name: &str| arguments.get_item(name);
         let stages = integers("stages", &get("stages")?, 1 << 62, "a tile")?;
         let design = Design {
-            rules: settings::rules(&get("rules")?)?,
+            rules: game2048::rules(&get("rules")?)?,
             stages: stages.into_iter().map(|tile| tile as i64).collect(),
             initial_value: number("initial_value", &get("initial_value")?)? as f32,
             coherence: flag("coherence", &get("coherence")?)?,
             ..design(
                 &get("network")?,
-                settings::size(&get("size")?)?,
+                game2048::size(&get("size")?)?,
                 flag("short_tuples", &get("short_tuples")?)?,
             )?
         };

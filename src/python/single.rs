@@ -1,102 +1,170 @@
-//! The native base of `Game2048`.
+//! The native base of `Game2048` and `Match3`.
 
 use std::slice;
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{IntoPyDict, PyDict, PyString, PyTuple};
 
 use super::arguments::{self, integer};
 use super::arrays::{Dtype, Output};
+use super::games::{self, AnyEnv, Binding, Either, either};
 use super::guarded::Guarded;
-use super::observer::{self, Frame, INFO_KEYS, Observer, Space, Targets, with_numbers};
-use super::positions::{self, Boards};
-use super::settings::{RENDER_MODES, rules_fields, settings};
+use super::reports::{self, Frame, Observer, Spaces, info_keys};
+use super::settings::RENDER_MODES;
+use super::supervise::supervise_if_long;
 use super::watched::Watched;
-use crate::batch::MAX_START_SCORE;
-use crate::{Action, Backend, Game2048, Reset, View};
+use super::{Object, positions, resets};
+use crate::{Env, Game2048, Reset, View, json};
 
-pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";
-pub const SCORES: &str = "an integer from 0 to 2**53";
+type Observed<'py> = (Object<'py>, Bound<'py, PyDict>);
 
-type Observed<'py> = (Bound<'py, PyAny>, Bound<'py, PyDict>);
-type Moved = (Vec<u8>, Vec<u8>, Option<u8>);
-
-/// The engine's side of `Game2048`.
+/// The engine's side of a single game.
 #[pyclass(subclass, frozen, module = "game2048._core")]
 pub struct Game(Guarded<State>, Watched);
 
 struct State {
-    game: Game2048,
+    env: AnyEnv,
     /// Made on first use, which keeps `clone` cheap.
-    observer: Option<Box<Observer>>,
+    outlet: Option<Box<Outlet>>,
 }
 
-fn observer<'a>(observer: &'a mut Option<Box<Observer>>, game: &Game2048) -> &'a mut Observer {
-    observer.get_or_insert_with(|| Box::new(Observer::new(&[], game.settings(), false)))
+struct Outlet {
+    observer: Observer,
+    /// An info with each of its keys set to `False`. Copying one is faster than growing a dict.
+    blank_info: Py<PyDict>,
 }
 
-/// The observation and the info.
-#[inline]
-fn observe<'py>(
-    py: Python<'py>,
-    game: &Game2048,
-    mut frame: Frame<'_, 'py>,
-) -> PyResult<Observed<'py>> {
-    let (mut score, mut max_tile, mut illegal) = (0, 0, false);
-    let Targets {
-        exponents,
-        masks,
-        encoded,
-    } = frame.targets();
-    game.observe(View {
-        exponents,
-        action_masks: masks,
-        scores: slice::from_mut(&mut score),
-        max_tiles: slice::from_mut(&mut max_tile),
-        illegal: slice::from_mut(&mut illegal),
-    });
-    if let Some(encoded) = encoded {
-        let (settings, backend) = (game.settings(), Backend::selected()?);
-        with_numbers!(encoded, out => settings.presentation.obs.encode(backend, settings.size, exponents, out));
+impl Outlet {
+    #[cold]
+    fn new<G: Binding>(py: Python<'_>, env: &Env<G>) -> PyResult<Box<Self>> {
+        let entries = info_keys(env.shape()).map(|key| (PyString::intern(py, key), false));
+        Ok(Box::new(Self {
+            observer: Observer::new(py, &env.referee.game, &[], false),
+            blank_info: entries.into_py_dict(py)?.unbind(),
+        }))
     }
-    let (observation, mask) = frame.finish()?;
-    let info = blank_info(py)?.copy()?;
-    info.set_item(intern!(py, "action_mask"), mask)?;
-    info.set_item(intern!(py, "score"), score)?;
-    info.set_item(intern!(py, "max_tile"), max_tile)?;
-    if illegal {
-        info.set_item(intern!(py, "illegal"), true)?;
+
+    /// Makes a `change`, and gives its result with the observation and the info. The arrays come
+    /// first, so that a lack of memory leaves the game as it was.
+    #[inline(always)]
+    fn after<'py, G: Binding, T>(
+        lazy: &mut Option<Box<Self>>,
+        py: Python<'py>,
+        env: &mut Env<G>,
+        change: impl FnOnce(&mut Env<G>) -> crate::Result<T>,
+    ) -> PyResult<(T, Observed<'py>)> {
+        let outlet = match lazy {
+            Some(outlet) => outlet,
+            None => lazy.insert(Self::new(py, env)?),
+        };
+        let frame = outlet.observer.frame(py)?;
+        let changed = change(env)?;
+        Ok((changed, outlet.observe(py, env, frame)?))
     }
-    Ok((observation, info))
+
+    #[inline(always)]
+    fn observe<'py, G: Binding>(
+        &self,
+        py: Python<'py>,
+        env: &Env<G>,
+        mut frame: Frame<'py>,
+    ) -> PyResult<Observed<'py>> {
+        let (mut score, mut extras, mut illegal) = (0, [0; 2], false);
+        let (observations, action_masks) = frame.targets();
+        let (first, second) = extras[..self.observer.extras.len()].split_at_mut(1);
+        env.observe(View {
+            observations,
+            action_masks,
+            scores: slice::from_mut(&mut score),
+            extras: [first, second],
+            illegal: slice::from_mut(&mut illegal),
+        });
+        let info = self.blank_info.bind(py).copy()?;
+        let observation = frame.finish(&info)?;
+        info.set_item(intern!(py, "score"), score)?;
+        for (key, extra) in self.observer.extras.iter().zip(extras) {
+            info.set_item(key, extra)?;
+        }
+        if illegal {
+            info.set_item(intern!(py, "illegal"), true)?;
+        }
+        Ok((observation, info))
+    }
 }
 
-/// An info with each of its keys set to `False`. Copying one is faster than growing a dict.
-fn blank_info(py: Python<'_>) -> PyResult<&Bound<'_, PyDict>> {
-    static BLANK: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
-    let entries = || INFO_KEYS.map(|key| (PyString::intern(py, key), false));
-    Ok(BLANK
-        .get_or_try_init(py, || entries().into_py_dict(py).map(Bound::unbind))?
-        .bind(py))
+fn new_env<G: Binding>(arguments: &Object<'_>) -> PyResult<Env<G>> {
+    let mut env = Env::new(G::read_settings(arguments)?)?;
+    if arguments::flag("record", &arguments.get_item("record")?)? {
+        env.record();
+    }
+    Ok(env)
+}
+
+#[inline(always)]
+fn step<'py, G: Binding>(
+    env: &mut Env<G>,
+    outlet: &mut Option<Box<Outlet>>,
+    action: &Object<'py>,
+) -> PyResult<Bound<'py, PyTuple>> {
+    let (py, last) = (action.py(), env.shape().actions as u64 - 1);
+    let number = integer(
+        "action",
+        action,
+        0..=last,
+        env.referee.game.allowed_actions(),
+    )?;
+    let (step, (observation, info)) =
+        Outlet::after(outlet, py, env, |env| env.step(G::action(number as usize)))?;
+    (
+        observation,
+        step.reward,
+        step.terminated,
+        step.truncated,
+        info,
+    )
+        .into_pyobject(py)
+}
+
+fn cells<G: Binding>(env: &Env<G>) -> Vec<u8> {
+    G::cells(&env.board()).into()
+}
+
+/// Evaluates `$body` on the object's game, of whichever kind.
+macro_rules! read {
+    ($object:expr, $env:ident => $body:expr) => {
+        $object.read(|env| either!(env, $env => $body))
+    };
+}
+
+/// Likewise, for a `$body` that changes it and gives a `PyResult`.
+macro_rules! change {
+    ($object:expr, $env:ident, $outlet:pat => $body:expr) => {
+        $object.0.with(|State { env, outlet: $outlet }| either!(env, $env => $body))
+    };
 }
 
 impl Game {
-    pub fn set(&self, game: Game2048) -> PyResult<()> {
-        self.0.set(State {
-            game,
-            observer: None,
-        })
+    pub fn set(&self, env: AnyEnv) -> PyResult<()> {
+        self.0.set(State { env, outlet: None })
     }
 
-    pub fn read<R>(&self, read: impl FnOnce(&Game2048) -> R) -> PyResult<R> {
-        self.0.with(|state| Ok(read(&state.game)))
+    pub fn read<R>(&self, read: impl FnOnce(&AnyEnv) -> R) -> PyResult<R> {
+        self.0.with(|state| Ok(read(&state.env)))
+    }
+
+    pub fn read_2048<R>(&self, read: impl FnOnce(&Game2048) -> R) -> PyResult<R> {
+        self.read(|env| match env {
+            Either::Game2048(game) => Ok(read(game)),
+            Either::Match3(_) => Err(PyTypeError::new_err("this serves 2048 only, not match3")),
+        })?
     }
 
     /// An object of `original`'s class and with its attributes, that holds `game`.
     pub fn like<'py>(
         original: &Bound<'py, Self>,
-        game: Game2048,
+        game: AnyEnv,
     ) -> PyResult<(Bound<'py, Self>, Bound<'py, PyDict>)> {
         let (py, class) = (original.py(), original.get_type());
         let copy = class
@@ -114,7 +182,7 @@ impl Game {
     /// As [`Self::like`], with an `np_random` of its own, to be built from `seed`.
     pub fn like_seeded<'py>(
         original: &Bound<'py, Self>,
-        game: Game2048,
+        game: AnyEnv,
         seed: u64,
     ) -> PyResult<Bound<'py, Self>> {
         let py = original.py();
@@ -136,12 +204,36 @@ impl Game {
         Self(Guarded::unset(), Watched::default())
     }
 
-    fn _setup(&self, arguments: &Bound<'_, PyAny>) -> PyResult<()> {
-        let mut game = Game2048::new(settings(arguments)?)?;
-        if arguments::flag("record", &arguments.get_item("record")?)? {
-            game.record();
-        }
-        self.set(game)
+    fn _setup(&self, game: &Object<'_>, arguments: &Object<'_>) -> PyResult<()> {
+        self.set(either!(map games::named(game)?, () => new_env(arguments)?))
+    }
+
+    fn _load(&self, game: &Object<'_>, saved: &str) -> PyResult<()> {
+        let py = game.py();
+        self.set(either!(map games::named(game)?, () => {
+            supervise_if_long(py, saved.len(), |control| Env::load(saved, control))?
+        }))
+    }
+
+    fn _save(&self) -> PyResult<String> {
+        read!(self, env => env.to_json())
+    }
+
+    /// The settings, as a save has them.
+    fn _settings(&self) -> PyResult<String> {
+        read!(self, env => json::write(env.settings()))
+    }
+
+    fn _spaces<'py>(&self, py: Python<'py>) -> PyResult<Spaces<'py>> {
+        read!(self, env => reports::spaces(py, &env.referee.game))
+    }
+
+    fn _render_mode(&self) -> PyResult<Option<&'static str>> {
+        let mode = read!(self, env => env.settings().presentation.render_mode)?;
+        Ok(RENDER_MODES
+            .iter()
+            .find(|(_, each)| Some(*each) == mode)
+            .map(|(name, _)| *name))
     }
 
     fn _watch(&self, watched: bool) {
@@ -149,237 +241,146 @@ impl Game {
     }
 
     fn _record(&self) -> PyResult<()> {
-        self.0.with(|state| {
-            state.game.record();
+        change!(self, env, _ => {
+            env.record();
             Ok(())
         })
     }
 
     fn _can_undo(&self) -> PyResult<bool> {
-        self.read(Game2048::can_undo)
+        read!(self, env => env.can_undo())
     }
 
     fn _undo(&self) -> PyResult<()> {
-        self.0.with(|state| Ok(state.game.undo()?))
+        change!(self, env, _ => Ok(env.undo()?))
     }
 
-    /// The exponents before the last step, each cell's destination, and the new tile's cell.
-    fn _last_motion(&self) -> PyResult<Option<Moved>> {
-        let motion = self.read(Game2048::last_motion)?;
-        Ok(motion.map(|motion| {
-            (
-                motion.before.exponents().to_vec(),
-                motion.destinations,
-                motion.spawned,
-            )
-        }))
+    /// As JSON: what the last step did, or null.
+    fn _last_motion(&self) -> PyResult<String> {
+        read!(self, env => json::write(&env.last_motion()))
     }
 
-    fn _exponents<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let board = self.read(Game2048::board)?;
-        let mut exponents = Output::zeros(
-            py,
-            &[board.size().rows(), board.size().columns()],
-            Dtype::Uint8,
-        )?;
-        exponents.items().copy_from_slice(board.exponents());
-        Ok(exponents.into_any())
-    }
-
-    fn _rules<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        rules_fields(py, self.read(|game| game.settings().rules)?)
-    }
-
-    fn _target(&self) -> PyResult<i64> {
-        self.read(|game| game.settings().target)
-    }
-
-    fn _load(&self, saved: &str) -> PyResult<()> {
-        self.set(Game2048::from_json(saved)?)
-    }
-
-    fn _save(&self) -> PyResult<String> {
-        self.read(Game2048::to_json)
-    }
-
-    fn _space<'py>(&self, py: Python<'py>) -> PyResult<Space<'py>> {
-        self.read(|game| observer::space(py, game.settings()))
-    }
-
-    fn _render_mode(&self) -> PyResult<Option<&'static str>> {
-        let mode = self.read(|game| game.settings().presentation.render_mode)?;
-        Ok(RENDER_MODES
-            .iter()
-            .find(|(_, each)| Some(*each) == mode)
-            .map(|(name, _)| *name))
+    /// The board as uint8: exponents, or kinds.
+    fn _cells<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let (size, cells) = read!(self, env => (env.shape().size, cells(env)))?;
+        let mut array = Output::zeros(py, &[size.rows(), size.columns()], Dtype::Uint8)?;
+        array.items().copy_from_slice(&cells);
+        Ok(array.into_any())
     }
 
     fn _grid(&self) -> PyResult<String> {
-        self.read(|game| game.board().to_string())
+        read!(self, env => env.board().to_string())
     }
 
-    #[pyo3(signature = (seed, board=None, exponents=None, score=None))]
+    fn _max_tile(&self) -> PyResult<i64> {
+        self.read_2048(|game| game.board().max_tile())
+    }
+
+    fn _won(&self) -> PyResult<bool> {
+        self.read_2048(Game2048::won)
+    }
+
+    /// The current observation and info.
+    fn _observe<'py>(&self, py: Python<'py>) -> PyResult<Observed<'py>> {
+        change!(self, env, outlet => Ok(Outlet::after(outlet, py, env, |_| Ok(()))?.1))
+    }
+
     fn _reset<'py>(
         slf: &Bound<'py, Self>,
-        seed: Option<&Bound<'py, PyAny>>,
-        board: Option<&Bound<'py, PyAny>>,
-        exponents: Option<&Bound<'py, PyAny>>,
-        score: Option<&Bound<'py, PyAny>>,
+        seed: Option<&Object<'py>>,
+        options: &Bound<'py, PyDict>,
     ) -> PyResult<Observed<'py>> {
-        let py = slf.py();
-        let observed = slf.get().0.with(
-            |State {
-                 game,
-                 observer: lazy,
-             }| {
-                let seed = seed.map(|seed| arguments::seed("seed", seed)).transpose()?;
-                let board = match Boards::from_options(board, exponents, game.settings().size)? {
-                    Some(boards) if !boards.is_single() => return Err(boards.wrong_shape(None)),
-                    boards => boards.map(|boards| boards.get(0)).transpose()?,
-                };
-                let score = score.map_or(Ok(0), |score| {
-                    integer("score", score, 0..=MAX_START_SCORE as u64, SCORES)
-                })? as i64;
-                let frame = observer(lazy, game).frame(py)?;
-                game.reset(Reset {
-                    seed,
-                    board: board.as_ref(),
-                    score,
-                })?;
-                observe(py, game, frame)
-            },
-        )?;
+        let seed = seed.map(|seed| arguments::seed("seed", seed)).transpose()?;
+        let ((), observed) = change!(slf.get(), env, outlet => {
+            let (board, score) = resets::start(&env.referee.game, options)?;
+            let reset = Reset { seed, board: board.as_ref(), score };
+            Outlet::after(outlet, slf.py(), env, |env| env.reset(reset))
+        })?;
         slf.get().1.notify(slf).map(|()| observed)
     }
 
-    /// Play 0 (up), 1 (right), 2 (down) or 3 (left).
+    /// Play one action. In 2048 they are 0 (up), 1 (right), 2 (down) and 3 (left).
     ///
     /// Returns `(observation, reward, terminated, truncated, info)`. After the episode's end it
     /// raises `gymnasium.error.ResetNeeded`.
-    fn step<'py>(
-        slf: &Bound<'py, Self>,
-        action: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, PyTuple>> {
-        let py = action.py();
-        let action = Action::wrapping(integer("action", action, 0..=3, ACTIONS)? as u8);
-        let stepped = slf.get().0.with(
-            |State {
-                 game,
-                 observer: lazy,
-             }| {
-                let frame = observer(lazy, game).frame(py)?;
-                let step = game.step(action)?;
-                let (observation, info) = observe(py, game, frame)?;
-                (
-                    observation,
-                    step.reward,
-                    step.terminated,
-                    step.truncated,
-                    info,
-                )
-                    .into_pyobject(py)
-            },
-        )?;
+    fn step<'py>(slf: &Bound<'py, Self>, action: &Object<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let stepped = change!(slf.get(), env, outlet => step(env, outlet, action))?;
         slf.get().1.notify(slf).map(|()| stepped)
     }
 
     /// The current observation, as `step` and `reset` give it.
-    fn observation<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.0.with(
-            |State {
-                 game,
-                 observer: lazy,
-             }| Ok(observe(py, game, observer(lazy, game).frame(py)?)?.0),
-        )
+    fn observation<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        Ok(self._observe(py)?.0)
     }
 
-    /// A bool array `(4,)`: which moves change the board.
-    fn action_masks<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let legal = self.read(|game| Action::ALL.map(|action| game.is_legal(action)))?;
-        let mut mask = Output::zeros(py, &[4], Dtype::Bool)?;
-        mask.items().copy_from_slice(&legal);
-        Ok(mask.into_any())
+    /// A bool array with an entry for each action: whether it is legal.
+    fn action_masks<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        read!(self, env => {
+            let mut mask = Output::zeros(py, &[env.shape().actions], Dtype::Bool)?;
+            env.action_mask(mask.items());
+            Ok(mask.into_any())
+        })?
     }
 
-    /// The moves that change the board, as a list.
+    /// The legal actions, as a list.
     fn legal_actions(&self) -> PyResult<Vec<usize>> {
-        self.read(|game| {
-            (0..4)
-                .filter(|&action| game.is_legal(Action::ALL[action]))
-                .collect()
+        read!(self, env => {
+            let mut mask = vec![0; env.shape().actions];
+            env.action_mask(&mut mask);
+            (0..mask.len()).filter(|&action| mask[action] != 0).collect()
         })
     }
 
     /// The same position with a new random stream, for search.
     ///
-    /// The seed is required: a search over exact copies would see the coming tiles.
-    fn clone<'py>(slf: &Bound<'py, Self>, seed: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Self>> {
+    /// The seed is required: a search over exact copies would see what is coming.
+    fn clone<'py>(slf: &Bound<'py, Self>, seed: &Object<'py>) -> PyResult<Bound<'py, Self>> {
         let seed = arguments::seed("seed", seed)?;
-        Self::like_seeded(slf, slf.get().read(|game| game.reseeded(seed))?, seed)
+        let reseeded = slf
+            .get()
+            .read(|env| either!(map env, env => env.reseeded(seed)))?;
+        Self::like_seeded(slf, reseeded, seed)
     }
 
     fn __copy__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, Self>> {
-        Ok(Self::like(slf, slf.get().read(Game2048::clone)?)?.0)
+        Ok(Self::like(slf, slf.get().read(AnyEnv::clone)?)?.0)
     }
 
-    fn _set_start_boards(
-        &self,
-        boards: &Bound<'_, PyAny>,
-        probability: &Bound<'_, PyAny>,
-    ) -> PyResult<()> {
-        self.0.with(|State { game, .. }| {
-            Ok(game.set_start_boards(positions::curriculum(
-                boards,
-                probability,
-                game.settings().size,
-            )?)?)
+    fn _set_start_boards(&self, boards: &Object<'_>, probability: &Object<'_>) -> PyResult<()> {
+        change!(self, env, _ => {
+            let curriculum = positions::curriculum(&env.referee.game, boards, probability)?;
+            Ok(env.set_start_boards(curriculum)?)
         })
     }
 
-    /// The tiles' values as a new int64 array `(rows, columns)`, with 0 for an empty cell.
+    /// A new int64 array `(rows, columns)`: the tiles' values with 0 for an empty cell, or in
+    /// match-3 the kinds.
     #[getter]
-    fn board<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let board = self.read(Game2048::board)?;
-        positions::values(
-            py,
-            &[board.size().rows(), board.size().columns()],
-            board.exponents(),
-        )
+    fn board<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        read!(self, env => positions::values(py, &env.referee.game, &[], &cells(env)))?
     }
 
     /// The episode's score.
     #[getter]
     fn score(&self) -> PyResult<i64> {
-        self.read(Game2048::score)
-    }
-
-    /// The value of the largest tile.
-    #[getter]
-    fn max_tile(&self) -> PyResult<i64> {
-        self.read(|game| game.board().max_tile())
+        read!(self, env => env.score())
     }
 
     /// The legal moves made in this episode.
     #[getter]
     fn moves(&self) -> PyResult<u64> {
-        self.read(Game2048::moves)
-    }
-
-    /// Whether the board holds the `target` tile or a larger one.
-    #[getter]
-    fn won(&self) -> PyResult<bool> {
-        self.read(Game2048::won)
+        read!(self, env => env.moves())
     }
 
     /// Whether the episode has terminated or been truncated.
     #[getter]
     fn done(&self) -> PyResult<bool> {
-        self.read(Game2048::done)
+        read!(self, env => env.done())
     }
 
     /// Whether the episode began from a position given to `set_start_boards`.
     #[getter(from_start_board)]
     fn is_from_start_board(&self) -> PyResult<bool> {
-        self.read(Game2048::is_from_start_board)
+        read!(self, env => env.is_from_start_board())
     }
 }

@@ -3,9 +3,9 @@
 use pyo3::prelude::*;
 
 use super::arrays::{Dtype, Output};
+use super::game2048::{self, EXPONENTS};
 use super::integers::Integers;
-use super::positions::EXPONENTS;
-use super::{Object, detach_if_long, settings};
+use super::{Object, detach_if_long};
 use crate::game::board::MAX_INPUT_EXPONENT;
 use crate::{Positions, Rules, Size};
 
@@ -21,12 +21,7 @@ pub struct Stack<'py> {
 impl<'py> Stack<'py> {
     pub fn new(name: &'static str, exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Self> {
         let integers = Integers::new(name, exponents)?;
-        let split = integers.shape().split_last_chunk();
-        let split = split.and_then(|(leading, &[rows, columns])| {
-            Some((leading.to_vec(), Size::new(rows, columns).ok()?))
-        });
-        let (leading, size) = split
-            .ok_or_else(|| integers.wrong_shape("(..., rows, columns) with sides from 2 to 16"))?;
+        let (leading, size) = integers.split_board(2)?;
         Ok(Self {
             py: exponents.py(),
             leading,
@@ -34,7 +29,7 @@ impl<'py> Stack<'py> {
             exponents: integers.to_vec(MAX_INPUT_EXPONENT.into(), EXPONENTS, |exponent| {
                 exponent as u8
             })?,
-            rules: settings::rules(rules)?,
+            rules: game2048::rules(rules)?,
         })
     }
 
@@ -51,9 +46,10 @@ impl<'py> Stack<'py> {
         )
     }
 
-    pub fn run(&self, work: impl FnOnce(Positions) + Send) -> PyResult<()> {
+    pub fn run<T: Send>(&self, work: impl FnOnce(Positions) -> T + Send) -> PyResult<T> {
         let positions = Positions::new(self.size, &self.exponents, self.rules)?;
-        detach_if_long(self.py, self.exponents.len(), || work(positions));
-        Ok(())
+        Ok(detach_if_long(self.py, self.exponents.len(), || {
+            work(positions)
+        }))
     }
 }

@@ -8,12 +8,26 @@ use std::time::Duration;
 use pyo3::prelude::*;
 
 use super::Object;
-use crate::agents::Control;
+use crate::Control;
 
 const TICK: Duration = Duration::from_millis(50);
 
+/// Runs `work`, and lets Ctrl-C stop it if it has a long recording's worth of `steps`.
+pub fn supervise_if_long<T: Send>(
+    py: Python<'_>,
+    steps: usize,
+    work: impl FnOnce(&Control) -> crate::Result<T> + Send,
+) -> PyResult<T> {
+    const LONG: usize = 20_000;
+    if steps < LONG {
+        return Ok(work(&Control::default())?);
+    }
+    supervise(py.None().bind(py), work)
+}
+
 /// Runs `work` on a thread of its own, since only the caller's can see Python's signals.
-/// Meanwhile it calls `progress` with the amount done, and stops `work` if that raises.
+/// Meanwhile it calls `progress`, unless that is None, with the amount done, and stops
+/// `work` if that raises.
 pub fn supervise<T: Send>(
     progress: &Object<'_>,
     work: impl FnOnce(&Control) -> crate::Result<T> + Send,
@@ -21,7 +35,10 @@ pub fn supervise<T: Send>(
     let (control, callback) = (&Control::default(), progress.as_unbound());
     let tick = |py: Python<'_>| {
         py.check_signals()?;
-        callback.call1(py, (control.done(),)).map(drop)
+        if !callback.is_none(py) {
+            callback.call1(py, (control.done(),))?;
+        }
+        PyResult::Ok(())
     };
     progress.py().detach(|| {
         thread::scope(|scope| {

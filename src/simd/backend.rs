@@ -18,24 +18,29 @@ pub(crate) enum Token {
 }
 
 #[cfg(target_arch = "x86_64")]
-type Baseline = fearless_simd::Sse2;
+pub type Baseline = fearless_simd::Sse2;
 #[cfg(target_arch = "aarch64")]
-type Baseline = fearless_simd::Neon;
+pub type Baseline = fearless_simd::Neon;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-type Baseline = fearless_simd::Fallback;
+pub type Baseline = fearless_simd::Fallback;
+
+/// What every CPU of this architecture has.
+#[inline(always)]
+pub fn baseline() -> Baseline {
+    #[cfg(target_arch = "x86_64")]
+    return Level::baseline().as_sse2().expect("SSE2 is part of x86-64");
+    #[cfg(target_arch = "aarch64")]
+    return Level::baseline()
+        .as_neon()
+        .expect("NEON is part of AArch64");
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    return Baseline::new();
+}
 
 impl Backend {
     /// What every CPU of this architecture has: SSE2 on x86-64, NEON on 64-bit Arm.
     pub fn portable() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        let baseline = Level::baseline().as_sse2().expect("SSE2 is part of x86-64");
-        #[cfg(target_arch = "aarch64")]
-        let baseline = Level::baseline()
-            .as_neon()
-            .expect("NEON is part of AArch64");
-        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-        let baseline = Baseline::new();
-        Self(Token::Portable(baseline))
+        Self(Token::Portable(baseline()))
     }
 
     /// The back ends that this CPU can run, fastest first.

@@ -7,6 +7,7 @@
 //! included: a function left standing is compiled without the back end's instructions.
 
 mod backend;
+mod bitboard;
 mod planes;
 mod scalar;
 mod transpose;
@@ -15,7 +16,8 @@ mod vector;
 use std::ops::{Add, BitAnd, BitOr, Not, Sub};
 
 pub use backend::Backend;
-pub(crate) use backend::{Token, dispatch};
+pub(crate) use backend::{Token, baseline, dispatch};
+pub use bitboard::{Bitboard, InstructionSet, StoredBits};
 pub use planes::Planes;
 pub use scalar::Scalar;
 pub use vector::Vector;
@@ -29,7 +31,10 @@ pub type Plane<const L: usize> = [u8; L];
 /// A way to compute on `L` lanes. Holding one proves that the CPU can.
 pub trait Simd<const L: usize>: Copy {
     type Lanes: Lanes<L>;
+    type Isa: InstructionSet;
 
+    /// For a game that works on one [`Bitboard`] at a time, and not in lanes.
+    fn isa(self) -> Self::Isa;
     fn splat(self, byte: u8) -> Self::Lanes;
     fn load(self, plane: &Plane<L>) -> Self::Lanes;
     /// The mask whose lane `i` is bit `i`.

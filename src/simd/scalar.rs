@@ -2,6 +2,7 @@
 
 use std::num::Wrapping;
 
+use super::backend::{Baseline, baseline};
 use super::{Lanes, Plane, Simd};
 
 #[derive(Clone, Copy)]
@@ -14,6 +15,12 @@ fn mask(condition: bool) -> Wrapping<u8> {
 
 impl Simd<1> for Scalar {
     type Lanes = Wrapping<u8>;
+    type Isa = Baseline;
+
+    #[inline(always)]
+    fn isa(self) -> Baseline {
+        baseline()
+    }
 
     #[inline(always)]
     fn splat(self, byte: u8) -> Self::Lanes {

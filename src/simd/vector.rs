@@ -10,6 +10,12 @@ pub struct Vector<I>(pub I);
 
 impl<I: InstructionSet> Simd<WIDTH> for Vector<I> {
     type Lanes = u8x32<I>;
+    type Isa = I;
+
+    #[inline(always)]
+    fn isa(self) -> I {
+        self.0
+    }
 
     #[inline(always)]
     fn splat(self, byte: u8) -> Self::Lanes {

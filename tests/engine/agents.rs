@@ -9,19 +9,21 @@ use game2048::{Action, Error, Rules, Settings, Size};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-use crate::{all_sizes, naive, random_board};
+use crate::{all_sizes, naive, random_board, random_rules};
 
 #[test]
 fn greedy_values_are_the_naive_points_on_every_size() {
     let (mut rng, control) = (StdRng::seed_from_u64(0), Control::default());
     for size in all_sizes() {
-        let mut player = Greedy.player(size, Rules::CLASSIC, &control).unwrap();
-        for _ in 0..if size.cells() <= 16 { 1000 } else { 20 } {
+        for _ in 0..if size.cells() <= 16 { 2000 } else { 40 } {
+            let rules = random_rules(&mut rng);
+            let mut player = Greedy.player(size, rules, &control).unwrap();
             let board = random_board(&mut rng, size, 48);
-            let expected = Action::ALL.map(|action| match naive::slide(size, &board, action) {
-                (after, _) if after == board => f64::NEG_INFINITY,
-                (_, made) => naive::points(&made) as f64,
-            });
+            let expected =
+                Action::ALL.map(|action| match naive::slide(size, rules, &board, action) {
+                    (after, _) if after == board => f64::NEG_INFINITY,
+                    (_, made) => naive::points(rules, &made) as f64,
+                });
             assert_eq!(player.action_values(&board).unwrap(), expected, "{board:?}");
         }
     }

@@ -7,11 +7,11 @@ use game2048::{
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::{all_sizes, naive, random_board};
+use crate::{all_sizes, naive, random_board, random_rules};
 
 /// Every size once, and those with kernels of their own many times.
 fn sizes() -> impl Iterator<Item = Size> {
-    all_sizes().chain((0..120).map(|n| Size::new(2 + n % 4, 2 + n % 4).unwrap()))
+    all_sizes().chain((0..240).map(|n| Size::new(2 + n % 4, 2 + n % 4).unwrap()))
 }
 
 fn random_settings(rng: &mut StdRng, size: Size) -> Settings {
@@ -20,8 +20,8 @@ fn random_settings(rng: &mut StdRng, size: Size) -> Settings {
     let start_tiles = [2, 2, 1, size.cells() - 1, rng.random_range(1..size.cells())];
     let mut settings = Settings::default();
     settings.size = size;
+    settings.rules = random_rules(rng);
     settings.rules.start_tiles = start_tiles[rng.random_range(0..5)];
-    settings.rules.four_probability = [0.1, 0.1, 0.0, 0.5, 1.0][rng.random_range(0..5)];
     settings.reward =
         [Reward::Score, Reward::Log2, Reward::Survival, table][rng.random_range(0..4)].clone();
     if rng.random_bool(0.2) {
@@ -44,14 +44,21 @@ fn random_start(rng: &mut StdRng, settings: &Settings) -> Option<Board> {
 
 fn assert_shows(buffers: &Buffers, index: usize, game: &naive::Game, size: Size) {
     assert_eq!(
-        &buffers.exponents[index * size.cells()..][..size.cells()],
+        &buffers.cells[index * size.cells()..][..size.cells()],
         game.board,
         "{size}"
     );
-    assert_eq!(buffers.action_masks[index], naive::mask(size, &game.board));
     assert_eq!(
-        (buffers.scores[index], buffers.max_tiles[index]),
+        buffers.action_masks[4 * index..][..4],
+        naive::mask(size, &game.board)
+    );
+    assert_eq!(
+        (buffers.scores[index], buffers.extras[0][index]),
         (game.score, game.max_tile())
+    );
+    assert_eq!(
+        buffers.extras[1].get(index).copied().unwrap_or(0),
+        i64::from(game.streak)
     );
 }
 

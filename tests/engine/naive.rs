@@ -1,9 +1,9 @@
 //! 2048 as one would first write it, with the random stream as docs/random-stream.md gives it.
 
-use game2048::{Action, IllegalMove, Reward, Settings, Size, Step};
+use game2048::{Action, IllegalMove, Reward, Rules, Settings, Size, Step};
 
 /// The board after a move, and the exponents of the tiles that it made.
-pub fn slide(size: Size, board: &[u8], action: Action) -> (Vec<u8>, Vec<u8>) {
+pub fn slide(size: Size, rules: Rules, board: &[u8], action: Action) -> (Vec<u8>, Vec<u8>) {
     let (rows, columns) = (size.rows(), size.columns());
     let mut lines: Vec<Vec<usize>> = match action {
         Action::Left | Action::Right => (0..rows)
@@ -26,21 +26,26 @@ pub fn slide(size: Size, board: &[u8], action: Action) -> (Vec<u8>, Vec<u8>) {
         for &cell in line.iter() {
             let Some(tile) = tiles.next() else { break };
             after[cell] = tile;
-            if tiles.next_if_eq(&tile).is_some() {
+            while tiles.next_if_eq(&after[cell]).is_some() {
                 after[cell] += 1;
-                made.push(tile + 1);
+                made.push(after[cell]);
+                if !rules.chain_merges {
+                    break;
+                }
             }
         }
     }
     (after, made)
 }
 
-pub fn points(made: &[u8]) -> i64 {
-    made.iter().map(|&exponent| 1 << exponent).sum()
+pub fn points(rules: Rules, made: &[u8]) -> i64 {
+    made.iter()
+        .map(|&exponent| (1 << exponent) / if rules.half_points { 2 } else { 1 })
+        .sum()
 }
 
 pub fn mask(size: Size, board: &[u8]) -> [u8; 4] {
-    Action::ALL.map(|action| (slide(size, board, action).0 != board).into())
+    Action::ALL.map(|action| (slide(size, Rules::CLASSIC, board, action).0 != board).into())
 }
 
 pub struct Stream(u32, u32);
@@ -57,14 +62,21 @@ impl Stream {
         Self(bits as u32, (bits >> 32) as u32)
     }
 
-    pub fn spawn(&mut self, board: &mut [u8], four_probability: f64) {
+    fn draw(&mut self) -> u64 {
         let x = (self.0 ^ (self.0 >> 17)).wrapping_mul(0xED5AD4BB) ^ self.1;
         let x = (x ^ (x >> 11)).wrapping_mul(0xAC4C1B51);
         let x = (x ^ (x >> 15)).wrapping_mul(0x31848BAB);
         self.0 = self.0.wrapping_add(0x9E3779B9);
+        (x ^ (x >> 14)).into()
+    }
 
+    pub fn choose(&mut self, among: &[u8]) -> u8 {
+        among[((self.draw() * among.len() as u64) >> 32) as usize]
+    }
+
+    pub fn spawn(&mut self, board: &mut [u8], four_probability: f64) {
         let empty: Vec<usize> = (0..board.len()).filter(|&cell| board[cell] == 0).collect();
-        let product = u64::from(x ^ (x >> 14)) * empty.len() as u64;
+        let product = self.draw() * empty.len() as u64;
         let is_four = f64::from(product as u32 / 2) < (four_probability * 2f64.powi(31)).round();
         if let Some(&cell) = empty.get((product >> 32) as usize) {
             board[cell] = if is_four { 2 } else { 1 };
@@ -76,6 +88,7 @@ pub struct Game {
     pub board: Vec<u8>,
     pub score: i64,
     pub done: bool,
+    pub streak: u8,
     settings: Settings,
     seed: u64,
     episode: u64,
@@ -99,6 +112,7 @@ impl Game {
             board,
             score: 0,
             done: false,
+            streak: 0,
             settings,
             seed,
             episode,
@@ -118,11 +132,11 @@ impl Game {
 
     pub fn step(&mut self, action: Action) -> Step {
         let settings = &self.settings;
-        let (after, made) = slide(settings.size, &self.board, action);
+        let (after, made) = slide(settings.size, settings.rules, &self.board, action);
         let illegal = after == self.board;
         let reward = match &settings.reward {
             _ if illegal => settings.illegal_reward,
-            Reward::Score => points(&made) as f64,
+            Reward::Score => points(settings.rules, &made) as f64,
             Reward::Log2 => made.iter().map(|&exponent| f64::from(exponent)).sum(),
             Reward::Survival => 1.0,
             Reward::Table(table) => made
@@ -132,9 +146,16 @@ impl Game {
         };
         if !illegal {
             self.board = after;
-            self.score += points(&made);
-            self.stream
-                .spawn(&mut self.board, settings.rules.four_probability);
+            self.score += points(settings.rules, &made);
+            let four_probability = match settings.rules.combo {
+                Some(length) if !made.is_empty() => (self.streak + 1 == length).then_some(1.0),
+                _ => Some(settings.rules.four_probability),
+            };
+            self.streak += 1;
+            if let Some(probability) = four_probability {
+                self.stream.spawn(&mut self.board, probability);
+                self.streak = 0;
+            }
         }
         self.steps += 1;
         self.illegal_run = if illegal { self.illegal_run + 1 } else { 0 };

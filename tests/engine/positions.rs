@@ -8,27 +8,29 @@ use rand::{RngExt, SeedableRng};
 
 use crate::{all_sizes, naive, random_board};
 
-fn on_each_backend(size: Size, boards: &[u8], check: impl Fn(Positions)) {
+fn on_each_backend(size: Size, rules: Rules, boards: &[u8], check: impl Fn(Positions)) {
     for backend in Backend::available() {
-        check(
-            Positions::new(size, boards, Rules::CLASSIC)
-                .unwrap()
-                .on(backend),
-        );
+        check(Positions::new(size, boards, rules).unwrap().on(backend));
     }
 }
 
 fn check_moves(size: Size, boards: &[u8]) {
+    for rules in [Rules::CLASSIC, Rules::CHAIN, Rules::COMBO] {
+        check_moves_under(size, rules, boards);
+    }
+}
+
+fn check_moves_under(size: Size, rules: Rules, boards: &[u8]) {
     let (mut after, mut points, mut legal) = (Vec::new(), Vec::new(), Vec::new());
     for board in boards.chunks(size.cells()) {
         for action in Action::ALL {
-            let (slid, made) = naive::slide(size, board, action);
+            let (slid, made) = naive::slide(size, rules, board, action);
             after.extend(slid);
-            points.push(naive::points(&made));
+            points.push(naive::points(rules, &made));
         }
         legal.push(naive::mask(size, board));
     }
-    on_each_backend(size, boards, |positions| {
+    on_each_backend(size, rules, boards, |positions| {
         let count = positions.count();
         let mut got = (
             vec![9; after.len()],
@@ -117,9 +119,9 @@ fn random_boards_of_every_size() {
         let images: Vec<u8> = (boards.chunks(size.cells()))
             .flat_map(|board| Symmetry::all(size).flat_map(move |symmetry| image(board, symmetry)))
             .collect();
-        on_each_backend(size, &boards, |positions| {
+        on_each_backend(size, Rules::CLASSIC, &boards, |positions| {
             let mut got = vec![9; boards.len()];
-            positions.spawn(7, &mut got);
+            positions.spawn(7, &mut got).unwrap();
             assert_eq!(got, spawned, "spawn on {size}");
             let mut got = vec![9; images.len()];
             positions.symmetries(&mut got);
@@ -136,6 +138,15 @@ fn the_most_points_that_a_move_can_make() {
             .flat_map(|&tile| vec![tile; size.cells()])
             .collect();
         check_moves(size, &boards);
+        // A chain that runs the whole row: 2 2 4 8 and so on.
+        let ladder = |lowest: u8| {
+            (0..size.cells())
+                .map(move |cell| lowest + (cell % size.columns()).saturating_sub(1) as u8)
+        };
+        check_moves(
+            size,
+            &Vec::from_iter([1, 3, 8, 30].into_iter().flat_map(ladder)),
+        );
     }
 }
 
@@ -147,7 +158,7 @@ fn encodings_decode_to_the_board() {
             .flat_map(|_| random_board(&mut rng, size, size.max_exponent().min(31)))
             .collect();
         for encoding in [Encoding::Exponents, Encoding::OneHot, Encoding::Values] {
-            on_each_backend(size, &boards, |positions| {
+            on_each_backend(size, Rules::CLASSIC, &boards, |positions| {
                 let (mut encoded, mut decoded) =
                     (vec![9f32; 5 * encoding.length(size)], vec![9; boards.len()]);
                 positions.encode(encoding, &mut encoded);

@@ -15,15 +15,16 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 import game2048
-from game2048 import Game2048, game_seeds
+from game2048 import Game2048, Match3, game_seeds
 from game2048.sb3 import make_vec_env
 
 FLAT = {"size": 3, "obs": "onehot", "flatten": True, "dtype": "float32"}
 
 
-def seeded_pair(count, theirs=DummyVecEnv, **arguments):
-    native = make_vec_env(count, **arguments)
-    other = theirs([lambda: Monitor(Game2048(**arguments))] * count)
+def seeded_pair(count, theirs=DummyVecEnv, game="2048", **arguments):
+    native = make_vec_env(count, game, **arguments)
+    single = {"2048": Game2048, "match3": Match3}[game]
+    other = theirs([lambda: Monitor(single(**arguments))] * count)
     other._seeds = list(native.seed(5))
     assert other._seeds == game_seeds(5, count)
     return native, other
@@ -32,7 +33,9 @@ def seeded_pair(count, theirs=DummyVecEnv, **arguments):
 def assert_same_steps(native, other, steps):
     assert_equal(native.reset(), other.reset())
     ends = 0
-    for actions in np.random.default_rng(0).integers(4, size=(steps, native.num_envs)):
+    for actions in np.random.default_rng(0).integers(
+        native.action_space.n, size=(steps, native.num_envs)
+    ):
         assert_equal(list(native.reset_infos), list(other.reset_infos))
         assert_equal(get_action_masks(native), get_action_masks(other))
         got, expected = native.step(actions), other.step(actions)
@@ -53,6 +56,9 @@ def assert_same_steps(native, other, steps):
         {},
         {**FLAT, "max_episode_steps": 30, "illegal_reward": -0.5},
         {"size": 2, "mask_in_obs": True, "max_illegal": 2, "reward": "log2"},
+        {"size": 3, "rules": "combo"},
+        {"game": "match3", "size": 5, "max_moves": 5, "obs": "onehot"},
+        {"game": "match3", "size": (4, 5), "gravity": True, "max_illegal": 20},
     ],
 )
 def test_equals_dummy_vec_env(arguments):

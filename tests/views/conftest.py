@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from lab import Server
+from lab import Notebook, Server
 from playwright.sync_api import sync_playwright
 
 
@@ -26,3 +26,20 @@ def browser():
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("lab")) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def opened(browser, server):
+    context = browser.new_context(viewport={"width": 1100, "height": 1500}, has_touch=True)
+    notebook = Notebook(server, context.new_page())
+    yield notebook
+    notebook.kernel.stop_channels()
+    context.close()
+
+
+@pytest.fixture
+def lab(opened):
+    errors = []
+    opened.page.on("pageerror", lambda error: errors.append(error))
+    yield opened
+    assert errors == []

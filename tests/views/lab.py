@@ -12,20 +12,26 @@ import nbformat
 from jupyter_client import BlockingKernelClient
 from playwright.sync_api import expect
 
+from game2048._views.palette import LOOKS
+
 expect.set_options(timeout=30_000)
 
 # What eyes and what screen readers are shown, each as rows of values.
 READ_BOARD = """root => {
   const rows = [...root.querySelectorAll("[role=row]")].map(row => [...row.children]);
-  const value = text => (text.startsWith("2^") ? 2 ** text.slice(2) : Number(text) || 0);
+  const shapes = SHAPES;
+  const number = text => (text.startsWith("2^") ? 2 ** text.slice(2) : Number(text) || 0);
+  const value = text => (shapes.includes(text) ? shapes.indexOf(text) : number(text));
+  if (root.querySelector("[data-moving]")) return "moving";
   const tiles = [...root.querySelectorAll(".g2048-tile")];
   const over = cell => {
     const { x, y } = cell.getBoundingClientRect();
     const near = box => Math.hypot(box.x - x, box.y - y) < 2;
-    return tiles.find(tile => near(tile.getBoundingClientRect()))?.textContent ?? "";
+    const face = tiles.find(tile => near(tile.getBoundingClientRect()))?.firstChild;
+    return face?.dataset.kind ?? face?.textContent ?? "";
   };
   return [over, cell => cell.ariaLabel].map(read => rows.map(row => row.map(read).map(value)));
-}"""
+}""".replace("SHAPES", json.dumps([look.shape for look in LOOKS["match3"]]))
 
 
 def eventually(read, wanted):
@@ -43,6 +49,15 @@ def expect_picture(root, board, score):
         return root.evaluate(READ_BOARD), root.locator("[data-counter=score]").text_content()
 
     eventually(read, lambda: ([board()] * 2, f"{score():,}"))
+
+
+def press(root, name):
+    root.get_by_role("button", name=name).click()
+
+
+def keep_screenshot(root, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        root.screenshot(path=f"{folder}/{name}.png", animations="disabled")
 
 
 class Server:
@@ -103,7 +118,7 @@ class Notebook:
             server.runtime / f"kernel-{page.evaluate(kernel + '.id')}.json"
         )
         self.kernel.start_channels(iopub=False, stdin=False, hb=False, control=False)
-        self.run("import game2048; from game2048 import Game2048, agents, play")
+        self.run("import game2048; from game2048 import Game2048, Match3, agents, play")
 
     def run(self, code, expression="None"):
         """Runs `code` in the kernel, behind the page's back, and gives `expression`'s value."""

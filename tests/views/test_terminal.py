@@ -196,3 +196,16 @@ def test_watching_an_agent_and_then_its_replay(start, tmp_path):
     terminal.press("+" * 12 + " ")
     terminal.expect_game(stepped(*actions))
     assert terminal.end("\x1b") == 0
+
+
+def test_each_rule_set_has_a_save_and_a_best_score_of_its_own(start, tmp_path):
+    (tmp_path / "board").write_text("2 2 4 8\n0 0 0 0\n0 0 0 0\n0 0 0 0")
+    terminal = start("play", "--rules", "combo", "--from", tmp_path / "board")
+    terminal.expect("Streak: 0 of 3")
+    terminal.press(LEFT + "h")
+    terminal.expect("Streak: 1 of 3")
+    terminal.expect("Hint (greedy)")
+    assert terminal.end("q") == 0
+    folder = tmp_path / "game2048"
+    assert json.loads((folder / "best.json").read_text())["scores"] == {"4x4-combo": 2}
+    assert Game2048.from_json((folder / "game-4x4-combo.json").read_text()).score == 2

@@ -3,11 +3,9 @@
 Screenshots go to the folder in SCREENSHOTS, if that is set.
 """
 
-import os
-
 import pytest
 from helpers import ONE_MOVE_LEFT, board_of
-from lab import Notebook, eventually, expect_picture
+from lab import eventually, expect_picture, keep_screenshot, press
 from playwright.sync_api import expect
 
 import game2048
@@ -15,32 +13,6 @@ import game2048
 SEEDED = "env = Game2048({}); env.reset(seed=1)\n"
 FROM_BOARD = "env = Game2048(); env.reset(seed=0, options={{'board': {}}})\n"
 ACTIONS = "env.replay().actions.tolist()"
-
-
-@pytest.fixture(scope="module")
-def opened(browser, server):
-    context = browser.new_context(viewport={"width": 1100, "height": 1500}, has_touch=True)
-    notebook = Notebook(server, context.new_page())
-    yield notebook
-    notebook.kernel.stop_channels()
-    context.close()
-
-
-@pytest.fixture
-def lab(opened):
-    errors = []
-    opened.page.on("pageerror", lambda error: errors.append(error))
-    yield opened
-    assert errors == []
-
-
-def press(root, name):
-    root.get_by_role("button", name=name).click()
-
-
-def keep_screenshot(root, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        root.screenshot(path=f"{folder}/{name}.png", animations="disabled")
 
 
 def legal_ones(actions):
@@ -232,3 +204,15 @@ def test_human_mode_keeps_one_picture(lab):
     expect(picture).to_have_count(1)
     last = lab.run("import base64", "base64.b64encode(env._repr_png_()[0]).decode()")
     eventually(lambda: picture.get_attribute("src").strip().endswith(last), lambda: True)
+
+
+@pytest.mark.parametrize("rules", ["chain", "combo"])
+def test_other_rules(rules, lab):
+    board = board_of([2, 2, 4, 8]).tolist()
+    start = f"env = Game2048(rules={rules!r}); env.reset(seed=0, options={{'board': {board}}})\n"
+    [root] = lab.show(start + f"play(env, agents.Greedy(rules={rules!r}))")
+    root.get_by_role("grid").press("ArrowLeft")
+    eventually(lambda: lab.value("env.score"), lambda: {"chain": 28, "combo": 2}[rules])
+    lab.expect_game(root)
+    expect(root.locator("[data-counter=streak]")).to_have_text(["1 of 3"] * (rules == "combo"))
+    keep_screenshot(root, rules)

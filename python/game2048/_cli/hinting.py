@@ -6,9 +6,10 @@ from typing import Any
 
 from .._arrays import decode, legal_moves
 from .._controller import ask_agent
-from .._env import Game2048
-from .._rules import Action, Rules, checked_rules
+from .._game2048 import Game2048
+from .._rules import Action, Rules, checked_rules, spelled
 from .._views import text
+from .._views.palette import Still
 from . import choosing, options, positions
 
 
@@ -30,35 +31,46 @@ def add_to(commands: options.Commands) -> None:
         help="a typed board, a saved game or the original game's save; - is standard input",
     )
     add("--agent", default="expectimax", help=choosing.HELP)
+    options.add_rules(add, "the save's, the agent's, or classic")
     choosing.add_options(add)
     add("--json", dest="as_json", action="store_true", help="print the result as JSON")
 
 
-def run(source: str, agent: str, as_json: bool, **choice: Any) -> None:
-    position = positions.read(source)
-    board = position.board if isinstance(position, Game2048) else position
+def run(source: str, agent: str, rules: Rules | None, as_json: bool, **choice: Any) -> None:
+    position = positions.read(source, rules)
+    if isinstance(position, Game2048):
+        board, rules = position.board, position._rule_set
+    else:
+        board = position
     if not board.any():
         raise ValueError("the board has no tile")
     exponents, hint = decode(board, "values", size=board.shape), None
     if legal_moves(exponents).any():
-        adviser = choosing.choose(agent, (len(board), len(board[0])), **choice)
-        if isinstance(position, Game2048):
-            rules = Rules(**position._rules())
-            if rules != checked_rules(adviser.rules):
-                raise ValueError(f"the game has {rules}, and the agent plays by other rules")
+        adviser = choosing.choose(agent, (len(board), len(board[0])), rules, **choice)
+        if rules and rules != checked_rules(adviser.rules):
+            raise ValueError(
+                f"the game has the rules {spelled(rules)}, and the agent plays by other rules"
+            )
         hint = ask_agent(adviser, exponents)
+    best = hint and Action(hint.action).name.lower()
 
     if as_json:
         values = hint and [v if math.isfinite(v) else None for v in hint.values or ()]
-        action, move = (int(hint.action), hint.action.name.lower()) if hint else (None, None)
         print(
-            json.dumps({"board": board.tolist(), "action": action, "move": move, "values": values})
+            json.dumps(
+                {
+                    "board": board.tolist(),
+                    "action": hint and hint.action,
+                    "move": best,
+                    "values": values,
+                }
+            )
         )
         return
-    print(text.draw(exponents, 80, 0, colour=False), end="\n\n")
+    print(text.draw(Still("2048", exponents, 0), 80, 0, colour=False), end="\n\n")
     if hint is None:
         print("No move is left: the game is over.")
         return
-    print(f"Best move: {hint.action.name.lower()}")
+    print(f"Best move: {best}")
     for each, label in zip(Action, hint.labels(), strict=True):
         print(f"  {each.name.lower():<6}{label:>12}")

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from .._env import Game2048
 from .._files import decoded, replacing
+from .._game2048 import Game2048
 
 BEST_FORMAT, BEST_VERSION = "game2048/BestScores", 1
 
@@ -42,7 +42,7 @@ def set_aside(game: Game2048) -> Path | None:
 
 
 def best_scores() -> dict[str, int]:
-    """By the board's size, as "4x4"."""
+    """By the board's size and the rules, as "4x4" or "4x4-chain"."""
     path = folder() / "best.json"
     try:
         saved = json.loads(path.read_bytes())

@@ -6,7 +6,11 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from .. import _core
+from .._rules import Rules, checked_rules
+
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+RULES_FORMS = f"{', '.join(_core.presets())}, or with fields, as chain,four_probability=0.5"
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
@@ -55,6 +59,35 @@ def size(text: str) -> tuple[int, int]:
             f"must be a side or rows x columns, as 4 or 3x5, got {text}"
         )
     return int(sides[1]), int(sides[2] or sides[1])
+
+
+def rules(text: str) -> Rules:
+    """A preset, some fields, or a preset and the fields that differ from it."""
+    fields: dict[str, Any] = {}
+    try:
+        for index, part in enumerate(text.lower().split(",")):
+            field, equals, value = (each.strip() for each in part.partition("="))
+            if equals:
+                fields[field.replace("-", "_")] = _field_value(field, value)
+            elif index == 0 and field in _core.presets():
+                fields = vars(Rules.preset(field)).copy()
+            else:
+                raise ValueError(f"must be {RULES_FORMS}, got {text!r}")
+        return checked_rules(fields)
+    except (ValueError, TypeError) as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _field_value(field: str, text: str) -> object:
+    words = {"true": True, "false": False, "none": None}
+    try:
+        return words[text] if text in words else int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise ValueError(f"{field} must be a number, true, false or none, got {text!r}") from None
+
+
+def add_rules(add: Callable[..., Any], default: str = "classic") -> None:
+    add("--rules", type=rules, help=f"{RULES_FORMS} (default: {default})")
 
 
 def given(**arguments: Any) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .._controller import Controller
-from .._env import Game2048
 from .._extras import require
 from .._files import check_writable
-from .._rules import Action, Rules
-from ..agents import Expectimax
+from .._game2048 import Game2048
+from .._rules import Action, Rules, spelled
+from ..agents import Expectimax, Greedy
 from . import keeping, options, positions
 
 HELP = "Arrows or WASD move, U undoes, R restarts, H hints, Q quits."
@@ -23,7 +23,7 @@ def add_to(commands: options.Commands) -> None:
         run,
         "play in the terminal; each move is saved, and the next run goes on from it",
         "play",
-        "play --size 5 --new",
+        "play --size 5 --rules chain --new",
         "play mine.json --from board.txt",
     )
     add(
@@ -31,9 +31,10 @@ def add_to(commands: options.Commands) -> None:
         nargs="?",
         type=Path,
         metavar="FILE",
-        help="the save (default: one for each size, in your data folder)",
+        help="the save (default: one for each size and rule set, in your data folder)",
     )
     add("--size", type=options.size, help="of the board, as 4 (the default) or 3x5")
+    options.add_rules(add)
     add("--new", action="store_true", help="start a new game in the saved one's place")
     add("--seed", type=options.seed, help="start a new game with this seed")
     add(
@@ -45,7 +46,12 @@ def add_to(commands: options.Commands) -> None:
 
 
 def run(
-    path: Path | None, size: tuple[int, int] | None, new: bool, seed: int | None, source: str | None
+    path: Path | None,
+    size: tuple[int, int] | None,
+    rules: Rules | None,
+    new: bool,
+    seed: int | None,
+    source: str | None,
 ) -> None:
     for module in ("prompt_toolkit", "platformdirs"):
         require(module, "terminal")
@@ -54,22 +60,25 @@ def run(
     is_new = new or seed is not None or source is not None
     if path and path.exists() and is_new and not new:
         raise ValueError(f"{path} exists: add --new to start a game in its place")
-    game = _new_game(size, seed, source)
-    path = path or keeping.folder() / f"game-{_size_of(game)}.json"
+    game = _new_game(size, rules, seed, source)
+    path = path or keeping.folder() / f"game-{_variant(game)}.json"
     saved = keeping.load_game(path) if path.exists() else None
     game = game if is_new or saved is None else saved
     if size and size != game.board.shape:
         raise ValueError(
             f"--size {size[0]}x{size[1]} does not fit the game, which is {_size_of(game)}"
         )
+    positions.check_rules(game, rules)
     check_writable(path)
-    best, status = keeping.best_scores().get(_size_of(game), 0), ""
+    best, status = keeping.best_scores().get(_variant(game), 0), ""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ValueError("play needs a terminal")
 
     previous = keeping.set_aside(saved) if saved and is_new else None
     game._set_render_mode(None)
-    controller = Controller(game, Expectimax(rules=Rules(**game._rules())))
+    # A search cannot serve a combo.
+    adviser = Greedy if game._rule_set.combo else Expectimax
+    controller = Controller(game, adviser(rules=game._rule_set))
 
     def change(attempt: Callable[[], bool | None], failure: str = "", success: str = "") -> None:
         nonlocal best, status
@@ -78,11 +87,13 @@ def run(
             status = failure
             return
         status = (
-            f"You reached {game._target()}! Keep going." if game.won and not had_won else success
+            f"You reached {game._saved_settings()['target']}! Keep going."
+            if game.won and not had_won
+            else success
         )
         keeping.save_game(game, path)
         if game.score > best:
-            best = keeping.raise_best_score(_size_of(game), game.score)
+            best = keeping.raise_best_score(_variant(game), game.score)
 
     def restart() -> None:
         nonlocal previous
@@ -91,12 +102,15 @@ def run(
 
     def hint() -> None:
         nonlocal status
-        status = "" if game.done else f"Hint: {controller.choose().name.lower()}"
+        kind = "Hint (greedy)" if adviser is Greedy else "Hint"
+        status = "" if game.done else f"{kind}: {Action(controller.choose()).name.lower()}"
 
     def scene() -> screen.Scene:
         header = f"Score: {game.score:,}   Best: {max(best, game.score):,}   Moves: {game.moves:,}"
         ending = "Game over. R restarts, and U undoes."
-        return screen.Scene(header, game._exponents(), ending if game.done else status)
+        return screen.Scene(
+            header + game._counter_text(), game._still(), ending if game.done else status
+        )
 
     keys: dict[str, Callable[[], None]] = {
         "u": lambda: change(controller.undo, failure="Nothing to undo."),
@@ -117,14 +131,21 @@ def _size_of(game: Game2048) -> str:
     return "x".join(map(str, game.board.shape))
 
 
-def _new_game(size: tuple[int, int] | None, seed: int | None, source: str | None) -> Game2048:
+def _variant(game: Game2048) -> str:
+    """What scores are compared within, such as "4x4" or "4x4-chain"."""
+    return _size_of(game) + ("" if game._rule_set == Rules() else f"-{spelled(game._rule_set)}")
+
+
+def _new_game(
+    size: tuple[int, int] | None, rules: Rules | None, seed: int | None, source: str | None
+) -> Game2048:
     if source is None:
-        game = Game2048(size or 4)
+        game = Game2048(size or 4, rules=rules or Rules())
         game.reset(seed=seed)
         return game
-    position = positions.read(source)
+    position = positions.read(source, rules)
     if isinstance(position, Game2048):
         return position if seed is None else position.clone(seed)
-    game = Game2048(position.shape)
+    game = Game2048(position.shape, rules=rules or Rules())
     game.reset(seed=seed, options={"board": position})
     return game

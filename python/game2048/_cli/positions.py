@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._env import Game2048
 from .._files import decoded
+from .._game2048 import Game2048
 from .._parse import parse_board
+from .._rules import Rules, spelled
 
 MAX_BYTES = 2**26
 
 
-def read(source: str) -> Game2048 | NDArray[np.int64]:
-    """`-` is standard input."""
+def read(source: str, rules: Rules | None) -> Game2048 | NDArray[np.int64]:
+    """`-` is standard input. A save must have these `rules`, if any are given."""
     if source != "-":
         with Path(source).open("rb") as file:
             content = file.read(MAX_BYTES)
@@ -30,6 +31,16 @@ def read(source: str) -> Game2048 | NDArray[np.int64]:
         if text.strip().startswith('"{\\"'):
             text = json.loads(text)
         is_save = (unquoted := text.strip().strip("'\"`")).startswith("{")
-        return Game2048.from_json(unquoted) if is_save else parse_board(text)
+        if not is_save:
+            return parse_board(text)
+        check_rules(game := Game2048.from_json(unquoted), rules)
+        return game
     except ValueError as error:
         raise ValueError(f"{'standard input' if source == '-' else source}: {error}") from None
+
+
+def check_rules(game: Game2048, rules: Rules | None) -> None:
+    if rules and rules != game._rule_set:
+        raise ValueError(
+            f"--rules {spelled(rules)} does not fit the game, which has {spelled(game._rule_set)}"
+        )

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from prompt_toolkit.application import Application
 from prompt_toolkit.formatted_text import ANSI
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -16,6 +14,7 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import ColorDepth
 
 from .._views import text
+from .._views.palette import Still
 
 QUIT_KEYS = ("q", "escape", "c-c", "c-d")
 ENDING_SIGNALS = [
@@ -25,7 +24,7 @@ ENDING_SIGNALS = [
 
 class Scene(NamedTuple):
     header: str
-    exponents: NDArray[np.uint8]
+    still: Still
     status: str
 
 
@@ -39,9 +38,9 @@ def run(
     shows_help = True
 
     def content() -> ANSI:
-        header, exponents, status = scene()
+        header, still, status = scene()
         lines, columns = application.output.get_size()
-        board = text.draw(exponents, columns, lines - 5)
+        board = text.draw(still, columns, lines - 5)
         return ANSI(f"\x1b[1m{header}{text.RESET}\n\n{board}\n\n{status}\n{help_line * shows_help}")
 
     def finish(error: BaseException | None = None) -> None:

@@ -14,7 +14,7 @@ from . import options
 MINUTES = 30
 # It overtakes "4x6" after some minutes.
 NETWORK = "8x6"
-DESIGN = ("network", "size", "short_tuples", "stages", "initial_value", "coherence")
+DESIGN = ("network", "size", "rules", "short_tuples", "stages", "initial_value", "coherence")
 
 
 def _network(text: str) -> str | list[list[int]]:
@@ -46,6 +46,7 @@ def add_to(commands: options.Commands) -> None:
     add("--threads", type=options.whole(1, 1024), help="1 repeats exactly (default: every core)")
     add("--network", type=_network, help="small, 4x6, 8x6 (the default), or as '0,1,2,3 4,5,6,7'")
     add("--size", type=options.size, help="of the board, as 4 (the default) or 3x5")
+    options.add_rules(add)
     add("--short-tuples", action=switch, help="add four to a named network (default: on)")
     add(
         "--stages",

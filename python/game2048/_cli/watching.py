@@ -7,15 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .._controller import Controller
-from .._env import Game2048
 from .._extras import require
 from .._files import check_writable
+from .._games import classes_of
 from .._replay import Replay
 from .._views import text
+from .._views.palette import Still
 from . import choosing, options
 
 HELP = "Space pauses, left and right step, + and - change the speed, Q quits."
@@ -41,8 +39,7 @@ def add_to(commands: options.Commands) -> None:
     )
     add("--speed", type=options.positive, default=8.0, help="in moves a second")
     add("--seed", type=options.seed, help="for the agent's game")
-    add("--size", type=options.size, help="of the board, as 4 or 3x5 (default: the agent's, or 4)")
-    add("--max-moves", type=options.whole(1, 2**63), metavar="MOVES", help="end the game there")
+    choosing.add_game_options(add)
     choosing.add_options(add)
     add("--save", type=Path, metavar="REPLAY", help="keep the agent's game in this new file")
 
@@ -59,10 +56,10 @@ class _Recorded:
     def back(self) -> None:
         self._moment = max(self._moment - 1, 0)
 
-    def look(self) -> tuple[str, NDArray[np.uint8]]:
+    def look(self) -> tuple[str, Still]:
         replay, moment = self._replay, self._moment
         header = f"Score: {replay.scores[moment]:,}   Step: {moment:,} of {len(replay):,}"
-        return header, replay._frames.exponents[moment]
+        return header, replay._still(moment)
 
 
 class _Live:
@@ -75,8 +72,9 @@ class _Live:
     def back(self) -> None:
         self._controller.undo()
 
-    def look(self) -> tuple[str, NDArray[np.uint8]]:
-        return f"Score: {self.env.score:,}   Moves: {self.env.moves:,}", self.env._exponents()
+    def look(self) -> tuple[str, Still]:
+        env = self.env
+        return f"Score: {env.score:,}   Moves: {env.moves:,}{env._counter_text()}", env._still()
 
 
 def run(source: str, speed: float, save: Path | None, **game_options: Any) -> None:
@@ -106,8 +104,8 @@ def run(source: str, speed: float, save: Path | None, **game_options: Any) -> No
     finally:
         if save and isinstance(game, _Live):
             game.env.replay().save(save)
-    header, exponents = game.look()
-    print(f"{header}\n{text.draw(exponents, 80, 0, colour=False)}")
+    header, still = game.look()
+    print(f"{header}\n{text.draw(still, 80, 0, colour=False)}")
 
 
 def _is_replay(source: str) -> bool:
@@ -118,11 +116,9 @@ def _is_replay(source: str) -> bool:
         return file.read(9)[4:] != b"\0\0\0\0{" and Path(source).suffix != ".safetensors"
 
 
-def _start(
-    name: str, seed: int | None, size: tuple[int, int] | None, max_moves: int | None, **choice: Any
-) -> Controller:
-    agent = choosing.choose(name, size, **choice)
-    env = Game2048(**agent._env_arguments() | options.given(size=size, max_episode_steps=max_moves))
+def _start(name: str, seed: int | None, **choice: Any) -> Controller:
+    agent, arguments = choosing.choose_with_game(name, **choice)
+    env = classes_of(agent.game).single(**agent._env_arguments() | arguments)
     env.reset(seed=seed)
     return Controller(env, agent)
 

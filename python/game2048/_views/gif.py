@@ -1,39 +1,39 @@
 """Positions as an animated GIF."""
 
+from collections.abc import Sequence
 from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._extras import require
 from . import picture
-from .palette import DARK_INK, FRAME, LOOKS, PAPER, rgb
+from .palette import DARK_INK, FRAME, GROUND, LOOKS, PAPER, Look, Still, rgb
 
 LAST_FRAME_MILLISECONDS = 2000
 
 
-def write(
-    file: BinaryIO, exponents: NDArray[np.uint8], scores: NDArray[np.int64], fps: float
-) -> None:
+def write(file: BinaryIO, stills: Sequence[Still], fps: float) -> None:
     require("PIL", "gif")
     from PIL import Image
 
     palette = Image.new("P", (1, 1))
-    palette.putpalette(_colours())
+    palette.putpalette(_colours(LOOKS[stills[0].game]))
     frames = (
-        Image.fromarray(picture.draw(board, int(score))).quantize(
-            palette=palette, dither=Image.Dither.NONE
-        )
-        for board, score in zip(exponents, scores, strict=True)
+        Image.fromarray(picture.draw(still)).quantize(palette=palette, dither=Image.Dither.NONE)
+        for still in stills
     )
-    durations = [round(1000 / fps)] * (len(scores) - 1) + [LAST_FRAME_MILLISECONDS]
+    durations = [round(1000 / fps)] * (len(stills) - 1) + [LAST_FRAME_MILLISECONDS]
     next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
 
 
-def _colours() -> bytes:
+def _colours(looks: Sequence[Look]) -> bytes:
     """One palette for all frames: each colour, and its blends with those that it borders on."""
-    pairs = {(look.colour, other) for look in LOOKS for other in (look.ink, FRAME)}
-    pairs |= {(PAPER, DARK_INK), (PAPER, FRAME)}
+    pairs = {
+        (look.colour, other)
+        for look in looks
+        for other in ([GROUND] if look.outline else [look.ink, FRAME])
+    }
+    pairs |= {(PAPER, DARK_INK), (PAPER, FRAME), (GROUND, FRAME)}
     blends = []
     for one, other in sorted(pairs):
         # Pillow matches colours coarsely, and would mistake a near blend for the pure one.

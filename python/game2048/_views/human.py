@@ -6,10 +6,8 @@ import sys
 import time
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import picture, text
+from .palette import Still
 
 
 class Viewer:
@@ -18,7 +16,7 @@ class Viewer:
         self._cell: int | None = None
         self._output: Any = None
 
-    def show(self, exponents: NDArray[np.uint8], score: int, fps: float) -> None:
+    def show(self, still: Still, fps: float) -> None:
         ipython = sys.modules.get("IPython")
         shell = ipython.get_ipython() if ipython else None
         in_notebook = hasattr(shell, "kernel")
@@ -27,12 +25,13 @@ class Viewer:
             time.sleep(max(self._due - time.monotonic(), 0))
             self._due = time.monotonic() + 1 / fps
         if in_notebook:
-            self._display(shell, *picture.cell_output(exponents, score))
+            self._display(shell, *picture.cell_output(still))
         else:
             columns, lines = shutil.get_terminal_size()
             colour = in_terminal and not os.environ.get("NO_COLOR")
             print(
-                f"\nScore: {score}\n{text.draw(exponents, columns, lines - 3, colour)}", flush=True
+                f"\nScore: {still.score}\n{text.draw(still, columns, lines - 3, colour)}",
+                flush=True,
             )
 
     def _display(self, shell: Any, png: bytes, layout: dict[str, int]) -> None:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from .palette import LOOKS
 
+TITLES = {"2048": "2048", "match3": "Match-3"}
+
 
 def _read(name: str) -> str:
     return (resources.files(__package__) / "web" / name).read_text(encoding="utf-8")
@@ -21,42 +23,29 @@ def style() -> str:
     return _read("style.css")
 
 
-def script(name: str) -> str:
+def script(game: str, name: str) -> str:
     """That script after what it builds on. A widget's module cannot import other files."""
-    looks = json.dumps([look._asdict() for look in LOOKS])
-    return f"const LOOKS = {looks};\n{_read('board.js')}\n{_read('controls.js')}\n{_read(name)}"
+    looks = json.dumps([look._asdict() for look in LOOKS[game]])
+    parts = map(_read, ("board.js", "controls.js", f"{game}.js", name))
+    return "\n".join([f"const LOOKS = {looks};", *parts])
 
 
 def tape(
-    exponents: NDArray[np.uint8],
-    scores: NDArray[np.int64],
-    destinations: NDArray[np.uint8],
-    spawned: NDArray[np.int64],
+    first_cells: NDArray[np.uint8], scores: NDArray[np.int64], motions: bytes
 ) -> dict[str, Any]:
-    """A replay as `player.js` reads it: the first board, and how the tiles moved."""
-    steps, (rows, columns) = len(spawned), exponents.shape[1:]
-    cells = exponents.reshape(steps + 1, -1)
-    new_tiles = np.where(spawned < 0, 0, cells[np.arange(1, steps + 1), spawned])
-    # Distances repeat where destinations do not, so they compress far better.
-    distances = (destinations - np.arange(rows * columns).astype(np.uint8))[cells[:-1] > 0]
-    parts: list[NDArray[Any]] = [
-        np.diff(scores).astype("<i8"),
-        spawned.astype(np.uint8),
-        new_tiles,
-        distances,
-    ]
-    packed = zlib.compress(b"".join(part.tobytes() for part in parts))
+    """A replay as `player.js` reads it: the first board, each step's points, and what moved."""
+    packed = zlib.compress(np.diff(scores).astype("<i8").tobytes() + motions)
     return {
-        "rows": rows,
-        "columns": columns,
-        "steps": steps,
-        "cells": cells[0].tolist(),
+        "rows": first_cells.shape[0],
+        "columns": first_cells.shape[1],
+        "steps": len(scores) - 1,
+        "cells": first_cells.ravel().tolist(),
         "score": str(scores[0]),
         "packed": base64.b64encode(packed).decode(),
     }
 
 
-def replay_page(tape: dict[str, Any], title: str) -> str:
+def replay_page(game: str, tape: dict[str, Any], title: str) -> str:
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -69,7 +58,7 @@ def replay_page(tape: dict[str, Any], title: str) -> str:
 <h1>{html.escape(title)}</h1>
 <main></main>
 <script type="module">
-{script("player.js")}
+{script(game, "player.js")}
 await showReplay(document.querySelector("main"), {json.dumps(tape)});
 document.querySelector(".g2048-grid").focus({{ preventScroll: true }});
 </script>

@@ -1,6 +1,7 @@
 """A position as pixels."""
 
 import functools
+import itertools
 import struct
 import zlib
 
@@ -8,21 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import glyphs
-from .palette import DARK_INK, FRAME, LOOKS, PAPER, rgb
+from .palette import DARK_INK, FRAME, GROUND, LOOKS, PAPER, Look, Still, rgb
 
 Pixels = NDArray[np.uint8]
 _MARGIN, _HEADER = 12, 48
 
 
-def draw(exponents: NDArray[np.uint8], score: int) -> Pixels:
+def draw(still: Still) -> Pixels:
     """The score above the board, as `(height, width, 3)`. Only the board's size changes those."""
-    rows, columns = exponents.shape
+    game, cells, score = still
+    rows, columns = cells.shape
     pitch, gap = _spacing(rows, columns)
     canvas = _background(rows, columns).copy()
     left, side = (canvas.shape[1] - columns * pitch + gap) // 2, pitch - gap
-    for (row, column), exponent in np.ndenumerate(exponents):
+    for (row, column), cell in np.ndenumerate(cells):
         y, x = _MARGIN + _HEADER + gap + row * pitch, left + column * pitch
-        canvas[y : y + side, x : x + side] = _tile(int(exponent), side)
+        canvas[y : y + side, x : x + side] = _tile(LOOKS[game][int(cell)], side)
     room = canvas.shape[1] - 2 * _MARGIN - 64
     digits = glyphs.write(str(score), min(26, int(room / len(str(score)) / 0.75)))
     _paint(canvas, digits, DARK_INK, _MARGIN + 34 - len(digits), _MARGIN + 64)
@@ -42,9 +44,9 @@ def png(pixels: Pixels) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + header + body + chunk(b"IEND", b"")
 
 
-def cell_output(exponents: NDArray[np.uint8], score: int) -> tuple[bytes, dict[str, int]]:
+def cell_output(still: Still) -> tuple[bytes, dict[str, int]]:
     """A PNG, and the width to show it at in a notebook."""
-    pixels = draw(exponents, score)
+    pixels = draw(still)
     return png(pixels), {"width": pixels.shape[1] * 2 // 3}
 
 
@@ -68,10 +70,12 @@ def _background(rows: int, columns: int) -> Pixels:
 
 
 @functools.lru_cache(256)
-def _tile(exponent: int, side: int) -> Pixels:
-    look, tile = LOOKS[exponent], np.full((side, side, 3), rgb(FRAME), np.uint8)
-    _paint(tile, _rounded(side, side, side / 14), look.colour, 0, 0)
-    if look.label:
+def _tile(look: Look, side: int) -> Pixels:
+    tile = np.full((side, side, 3), rgb(FRAME), np.uint8)
+    _paint(tile, _rounded(side, side, side / 14), GROUND if look.outline else look.colour, 0, 0)
+    if look.outline:
+        _paint(tile, _inside(look.outline, side), look.colour, 0, 0)
+    elif look.label:
         ink = glyphs.write(look.label, round(look.height * side * 1.1))
         _paint(tile, ink, look.ink, (side - ink.shape[0]) // 2, (side - ink.shape[1]) // 2)
     return tile
@@ -81,6 +85,17 @@ def _rounded(height: int, width: int, radius: float) -> NDArray[np.float64]:
     y, x = (abs(np.arange(side) + 0.5 - side / 2) - side / 2 + radius for side in (height, width))
     cover: NDArray[np.float64] = radius + 0.5 - np.hypot(y.clip(0)[:, None], x.clip(0))
     return cover.clip(0, 1)
+
+
+def _inside(outline: tuple[tuple[float, float], ...], side: int) -> NDArray[np.float64]:
+    """How much of each pixel a polygon covers, by counting the edges to the left of 16 points."""
+    y, x = ((each + 0.5) / (4 * side) for each in np.ogrid[: 4 * side, : 4 * side])
+    inside = np.zeros((4 * side, 4 * side), bool)
+    for (x0, y0), (x1, y1) in itertools.pairwise((*outline, outline[0])):
+        if y0 != y1:
+            inside ^= ((y0 < y) != (y1 < y)) & (x > x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    cover: NDArray[np.float64] = inside.reshape(side, 4, side, 4).mean((1, 3))
+    return cover
 
 
 def _paint(canvas: Pixels, cover: NDArray[np.float64], colour: str, top: int, left: int) -> None:

@@ -1,5 +1,7 @@
 """A replay's player in a notebook."""
 
+from typing import Any
+
 import anywidget
 import traitlets
 
@@ -7,7 +9,10 @@ from . import page
 
 
 class Player(anywidget.AnyWidget):
-    _esm = page.script("player.js")
     _css = page.style()
 
     tape = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, game: str, tape: dict[str, Any]) -> None:
+        self._esm = page.script(game, "player.js")
+        super().__init__(tape=tape)

@@ -3,17 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .palette import DARK_INK, FRAME, LOOKS, rgb
+from .palette import DARK_INK, FRAME, LOOKS, Still, rgb
 
 RESET = "\x1b[0m"
 
 
-def draw(exponents: NDArray[np.uint8], columns: int, lines: int, colour: bool = True) -> str:
+def draw(still: Still, columns: int, lines: int, colour: bool = True) -> str:
     """With tiles as large as fit in this many columns and lines."""
-    rows, across = exponents.shape
-    longest = max(len(LOOKS[exponent].label) for exponent in exponents.flat)
+    cells, all_looks = still.cells, LOOKS[still.game]
+    rows, across = cells.shape
+    longest = max(len(all_looks[cell].label) for cell in cells.flat)
     is_roomy = colour and 4 * rows + 1 <= lines and 10 * across + 2 <= columns
-    width = 8 if is_roomy else max(longest, min(6, (columns - 1) // across - 1))
+    widest = 6 if still.game == "2048" else 3
+    width = 8 if is_roomy else max(longest, min(widest, (columns - 1) // across - 1))
 
     def painted(text: str, background: str, ink: str = DARK_INK) -> str:
         codes = ";".join(map(str, (1, 38, 2, *rgb(ink), 48, 2, *rgb(background))))
@@ -22,13 +24,13 @@ def draw(exponents: NDArray[np.uint8], columns: int, lines: int, colour: bool = 
     gap = painted("  " if is_roomy else " ", FRAME)
 
     def line(row: NDArray[np.uint8], labelled: bool) -> str:
-        looks = (LOOKS[exponent] for exponent in row)
+        looks = (all_looks[cell] for cell in row)
         labels = (((look.label or ".") * labelled, look) for look in looks)
         tiles = (painted(f"{label:^{width}}", look.colour, look.ink) for label, look in labels)
         return gap + gap.join(tiles) + gap
 
     if not is_roomy:
-        return "\n".join(line(row, True) for row in exponents)
+        return "\n".join(line(row, True) for row in cells)
     between = painted(" " * (10 * across + 2), FRAME)
-    bands = ([line(row, False), line(row, True), line(row, False), between] for row in exponents)
+    bands = ([line(row, False), line(row, True), line(row, False), between] for row in cells)
     return "\n".join([between, *(each for band in bands for each in band)])

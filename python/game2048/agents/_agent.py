@@ -14,8 +14,14 @@ from .._rules import RulesLike, native_rules
 
 
 class Agent:
-    """The base of the native agents. Positions are exponents of shape `(..., rows, columns)`."""
+    """The base of the native agents. Positions are exponents of shape `(..., rows, columns)`.
 
+    Attributes:
+        game: `"2048"`; `Random` and `Greedy` also play `"match3"`, whose positions are kinds.
+        rules: The rules of 2048 that it plays by.
+    """
+
+    game: str = "2048"
     rules: RulesLike
 
     @cached_property
@@ -26,8 +32,18 @@ class Agent:
         return 0
 
     def _env_arguments(self) -> dict[str, Any]:
-        """The game that the agent was made for."""
+        """Those of the game that the agent was made for."""
         return {"rules": self.rules}
+
+    def _for_game(self, game: str, gravity: bool | None) -> "Agent":
+        """This agent, or its like, for that game."""
+        if game != self.game:
+            raise ValueError(f"{type(self).__name__} cannot play {game}: Random and Greedy can")
+        return self
+
+    def _acts_natively(self) -> bool:
+        """False for a subclass with an `act` of its own, which must be asked through it."""
+        return type(self).act is Agent.act
 
     def act(self, exponents: ArrayLike) -> Any:
         """The move to play: an int for one position, and an int64 array for several.
@@ -38,7 +54,7 @@ class Agent:
         return actions if actions.ndim else int(actions)
 
     def action_values(self, exponents: ArrayLike) -> NDArray[np.float64]:
-        """What each move is worth, as `(..., 4)`, with -inf for the illegal ones."""
+        """What each move is worth, as `(..., actions)`, with -inf for the illegal ones."""
         return self._ask(self._native.action_values, exponents)
 
     def _ask(self, method: Any, exponents: ArrayLike) -> NDArray[Any]:

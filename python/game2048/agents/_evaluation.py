@@ -1,5 +1,6 @@
 """Scoring an agent or a policy on whole games."""
 
+import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -7,17 +8,20 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._env import Game2048
+from .._batch import BatchEnv
+from .._games import classes_of
 from .._progress import ProgressBar
 from .._types import Policy, Seed
-from .._vector import VecGame2048
 from ._agent import Agent
 from ._report import Report
+from ._untrained import Random
 
 # The most positions that a policy gets in one call.
 BATCH = 4096
 MAX_GAMES = 2**24
-EXPONENTS = {"obs": "exponents", "flatten": False, "dtype": None, "mask_in_obs": False}
+# What an agent is shown, whatever was asked for.
+PLAIN = {"flatten": False, "dtype": None, "mask_in_obs": False}
+CELLS = {"2048": "exponents", "match3": "kinds"}
 
 
 def evaluate(
@@ -26,6 +30,7 @@ def evaluate(
     seed: Seed = 0,
     threads: int | None = None,
     *,
+    game: str | None = None,
     first_game: int = 0,
     progress: bool = True,
     **env_arguments: Any,
@@ -41,27 +46,43 @@ def evaluate(
         games: How many games to play.
         seed: Chooses the games. `NTuple.train` draws other ones from the same seed.
         threads: For a native agent. `None` takes every core.
+        game: `"2048"` or `"match3"`. The default is the agent's, or else 2048.
         first_game: Skip this many of the seed's games, to shard an evaluation.
         progress: Show a bar on standard error, once a second has passed.
-        env_arguments: Those of `Game2048`. `size` and `rules` default to the agent's.
+        env_arguments: Those of `Game2048` or `Match3`. `size`, `rules` and `gravity` default to
+            the agent's.
     """
     _check_count("games", games, 1, MAX_GAMES)
     _check_count("first_game", first_game, 0, MAX_GAMES - games)
     seeds = _core.game_seeds(seed, int(first_game) + int(games))[first_game:]
     check_agent(agent)
+    if game is None:
+        game = agent.game if isinstance(agent, Agent) else "2048"
+    single, batch = classes_of(game)
     if isinstance(agent, Agent):
-        env_arguments = agent._env_arguments() | env_arguments | EXPONENTS
-    like = Game2048(**env_arguments)
+        agent = agent._for_game(game, env_arguments.get("gravity") if game == "match3" else None)
+        env_arguments = agent._env_arguments() | env_arguments | PLAIN | {"obs": CELLS[game]}
+    like = single(**env_arguments)
+    _check_games_end(like._saved_settings())
 
     with ProgressBar("evaluating", games, progress) as bar:
-        # A subclass with an `act` of its own must be asked through it.
-        if isinstance(agent, Agent) and type(agent).act is Agent.act:
+        if isinstance(agent, Agent) and agent._acts_natively() and game == "2048":
             played = agent._native.evaluate(like, seeds, threads, bar.update)
             scores, tiles, moves, truncated, seconds = map(np.array, zip(*played, strict=True))
             return Report(scores, tiles, moves, int(truncated.sum()), 0, float(seconds.sum()))
-        policy = (lambda obs, _: agent.act(obs)) if isinstance(agent, Agent) else agent
-        env_arguments |= {"threads": threads}
-        return Report.combine(_play_batches(policy, seeds, env_arguments, bar.update))
+        make = functools.partial(batch, **env_arguments, threads=threads)
+        return Report.combine(_play_batches(_as_policy(agent), seeds, make, bar.update))
+
+
+def _as_policy(agent: Agent | Policy) -> Policy | None:
+    if isinstance(agent, Random) and agent._acts_natively():
+        return None
+    return (lambda obs, _: agent.act(obs)) if isinstance(agent, Agent) else agent
+
+
+def _check_games_end(settings: dict[str, Any]) -> None:
+    if settings.get("gravity") and not (settings["max_moves"] or settings["max_episode_steps"]):
+        raise ValueError("with gravity a game never ends: give max_moves or max_episode_steps")
 
 
 def check_agent(agent: object) -> None:
@@ -85,25 +106,36 @@ def _check_count(name: str, count: object, low: int, high: int) -> None:
 
 
 def _play_batches(
-    policy: Policy, seeds: Sequence[int], arguments: dict[str, Any], show: Callable[[int], None]
+    policy: Policy | None,
+    seeds: Sequence[int],
+    make: Callable[[int], BatchEnv],
+    show: Callable[[int], None],
 ) -> Iterator[Report]:
+    """With no policy, each game plays the random moves of its own seed."""
     for first in range(0, len(seeds), BATCH):
         batch = seeds[first : first + BATCH]
-        envs = VecGame2048(len(batch), **arguments)
-        obs, _ = envs.reset(seed=batch)
-        scores, tiles, moves = np.zeros((3, len(batch)), np.int64)
+        envs = make(len(batch))
+        obs, info = envs.reset(seed=batch)
+        scores, moves = np.zeros((2, len(batch)), np.int64)
+        tiles = np.zeros_like(scores) if "max_tile" in info else None
         playing, cut_short, illegal_moves = np.arange(len(batch)), 0, 0
         start = time.perf_counter()
         while len(playing):
             # Finished games run on unseen, and need legal moves under illegal="raise".
             actions = envs.sample_actions()
-            actions[playing] = _ask(policy, obs, envs.action_masks(), playing)
+            if policy is not None:
+                actions[playing] = _ask(policy, obs, envs.action_masks(), playing)
             obs, _, terminated, truncated, info = envs.step(actions)
             illegal = info["illegal"][playing]
             moves[playing] += ~illegal
             illegal_moves += int(illegal.sum())
-            cut_short += int((truncated & ~terminated)[playing].sum())
-            scores[playing], tiles[playing] = info["score"][playing], info["max_tile"][playing]
+            # A game of match-3 that has spent its moves is whole.
+            cut_short += int(
+                (truncated & ~terminated & (info.get("moves_left", 1) != 0))[playing].sum()
+            )
+            scores[playing] = info["score"][playing]
+            if tiles is not None:
+                tiles[playing] = info["max_tile"][playing]
             playing = playing[~(terminated | truncated)[playing]]
             show(first + len(batch) - len(playing))
         yield Report(scores, tiles, moves, cut_short, illegal_moves, time.perf_counter() - start)

@@ -22,15 +22,16 @@ class Report:
 
     Attributes:
         scores: Each game's score, in the order of the seeds.
-        max_tiles: Its largest tile.
+        max_tiles: Its largest tile; `None` in match-3.
         moves: Its legal moves.
-        truncated: How many games a limit cut short. Their scores count as they stood.
+        truncated: How many games a limit cut short, other than `max_moves`. Their scores count as
+            they stood.
         illegal_moves: How many illegal moves the policy made.
         seconds: The time that the games took, summed over the threads.
     """
 
     scores: NDArray[np.int64]
-    max_tiles: NDArray[np.int64]
+    max_tiles: NDArray[np.int64] | None
     moves: NDArray[np.int64]
     truncated: int
     illegal_moves: int
@@ -42,9 +43,12 @@ class Report:
         parts = list(reports)
         if not parts:
             raise ValueError("reports must hold at least one report, got none")
+        tiles = [part.max_tiles for part in parts if part.max_tiles is not None]
+        if 0 < len(tiles) < len(parts):
+            raise ValueError("reports must all be of one game, got both 2048 and match3")
         return cls(
             np.concatenate([part.scores for part in parts]),
-            np.concatenate([part.max_tiles for part in parts]),
+            np.concatenate(tiles) if tiles else None,
             np.concatenate([part.moves for part in parts]),
             sum(part.truncated for part in parts),
             sum(part.illegal_moves for part in parts),
@@ -76,6 +80,8 @@ class Report:
 
     def tile_rate(self, tile: int) -> float:
         """The share of games that reached this tile, or a larger one."""
+        if self.max_tiles is None:
+            raise ValueError("match3 has no tiles to reach")
         if isinstance(tile, bool) or not isinstance(tile, int | np.integer):
             raise TypeError(f"tile must be an integer, got {tile!r}")
         if tile < 2 or tile & (tile - 1):
@@ -91,6 +97,8 @@ class Report:
 
     def _tiles(self) -> list[int]:
         """From the tile that every game reached to the largest."""
+        if self.max_tiles is None:
+            return []
         low, high = int(self.max_tiles.min()), int(self.max_tiles.max())
         return [1 << exponent for exponent in range(low.bit_length() - 1, high.bit_length())]
 
@@ -120,9 +128,9 @@ class Report:
             f"Median       {np.median(self.scores):,.0f}  (best {self.scores.max():,})",
             f"Moves        {self.moves.mean():,.0f} a game, "
             + (f"{each * 1e3:,.2f} ms each" if each >= 1e-4 else f"{each * 1e6:.2f} us each"),
-            "",
-            f"{'Tile':>7}  Reached  95% interval",
         ]
+        if self._tiles():
+            lines += ["", f"{'Tile':>7}  Reached  95% interval"]
         for tile in self._tiles():
             low, high = self.tile_interval(tile)
             lines.append(f"{tile:>7}  {self.tile_rate(tile):7.1%}  {low:.1%} to {high:.1%}")
@@ -135,14 +143,18 @@ class Report:
 
     def plot(self, path: PathLike | None = None) -> "Figure":
         """The scores and the tile rates as a Matplotlib figure, also saved if `path` is given."""
-        figure = new_figure(9)
-        scores, tiles = figure.subplots(1, 2)
+        panels = 2 if self._tiles() else 1
+        figure = new_figure(4.5 * panels)
+        scores = figure.add_subplot(1, panels, 1)
         scores.hist(self.scores, bins=min(40, self.games))
         scores.axvline(self.mean_score, color="black", label=f"mean {self.mean_score:,.0f}")
         scores.set(xlabel="score", ylabel="games")
         scores.xaxis.set_major_formatter("{x:,.0f}")
         scores.locator_params(axis="x", nbins=5)
         scores.legend()
+        if panels == 1:
+            return finish(figure, path)
+        tiles = figure.add_subplot(1, 2, 2)
         rates = np.array([self.tile_rate(tile) for tile in self._tiles()])
         bounds = np.transpose([self.tile_interval(tile) for tile in self._tiles()])
         tiles.bar([str(tile) for tile in self._tiles()], rates, yerr=abs(bounds - rates))

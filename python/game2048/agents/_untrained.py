@@ -1,16 +1,18 @@
 """The agents that need no training."""
 
 import operator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._rules import RulesLike, checked_rules
+from .._games import classes_of
+from .._rules import Rules, RulesLike, checked_rules, native_rules
 from .._types import Seed
 from ._agent import Agent
+from ._match3 import Match3Baseline
 from ._ntuple import NTuple
 
 
@@ -18,6 +20,13 @@ class _Untrained(Agent):
     def __post_init__(self) -> None:
         vars(self)["rules"] = checked_rules(self.rules)
         self._native  # noqa: B018 (building it checks the arguments)
+
+
+def _check_serves(agent: Agent) -> None:
+    """Fails now, and not at the first move, if the agent cannot play by its rules."""
+    if checked_rules(agent.rules).combo:
+        size = agent._env_arguments().get("size", (4, 4))
+        agent._native.act(np.zeros((0, *size), np.uint8), native_rules(agent.rules), 0, bool)
 
 
 class _Sampling(_Untrained):
@@ -33,33 +42,71 @@ class _Sampling(_Untrained):
         return operator.index(self._draws.random_raw())
 
 
+class _Baseline(_Untrained):
+    """An agent that plays both games."""
+
+    gravity: bool
+
+    def __post_init__(self) -> None:
+        classes_of(self.game)
+        if not isinstance(self.gravity, bool | np.bool_):
+            raise TypeError(f"gravity must be True or False, got {self.gravity!r}")
+        super().__post_init__()
+        if self.game == "2048" and self.gravity:
+            raise ValueError("gravity is for game='match3'")
+        if self.game == "match3" and self.rules != Rules():
+            raise ValueError("rules are for game='2048'")
+
+    def _env_arguments(self) -> dict[str, Any]:
+        return {"gravity": self.gravity} if self.game == "match3" else {"rules": self.rules}
+
+    def _for_game(self, game: str, gravity: bool | None) -> Agent:
+        gravity = self.gravity and game == self.game if gravity is None else gravity
+        if (game, gravity) == (self.game, self.gravity):
+            return self
+        if self.game == "match3" and game != self.game:
+            raise ValueError(f"the agent is for match3, and the game is {game}")
+        twin: Agent = replace(self, game=game, gravity=gravity)  # type: ignore[type-var]
+        return twin
+
+
 @dataclass(frozen=True, eq=False)
-class Random(_Sampling):
+class Random(_Baseline, _Sampling):
     """Plays a uniformly random legal move. Its action values are 0.
 
     Args:
         seed: For `act`. In `evaluate`, each game's own seed takes its place.
-        rules: The rules of the positions.
+        rules: The rules of the positions, in 2048.
+        game: `"2048"` or `"match3"`.
+        gravity: As on `Match3`.
     """
 
     seed: Seed | None = None
     _: KW_ONLY
     rules: RulesLike = "classic"
+    game: str = "2048"
+    gravity: bool = False
 
     @cached_property
-    def _native(self) -> _core.Agent:
-        return _core.Agent.random()
+    def _native(self) -> Any:
+        return _core.Agent.random() if self.game == "2048" else Match3Baseline(self.gravity, False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Greedy(_Untrained):
-    """Plays the move with the most points, and among equals the one with the lowest number."""
+class Greedy(_Baseline):
+    """Plays the move with the most points, and among equals the one with the lowest number.
+
+    In match-3 those are the cells that clear before any new one is drawn. The arguments are those
+    of `Random`.
+    """
 
     rules: RulesLike = "classic"
+    game: str = "2048"
+    gravity: bool = False
 
     @cached_property
-    def _native(self) -> _core.Agent:
-        return _core.Agent.greedy()
+    def _native(self) -> Any:
+        return _core.Agent.greedy() if self.game == "2048" else Match3Baseline(self.gravity, True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +125,10 @@ class MonteCarlo(_Sampling):
     horizon: int = 1000
     seed: Seed | None = None
     rules: RulesLike = "classic"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_serves(self)
 
     @cached_property
     def _native(self) -> _core.Agent:
@@ -112,6 +163,7 @@ class Expectimax(_Untrained):
         if self.rules is None:
             vars(self)["rules"] = self.value.rules if self.value else "classic"
         super().__post_init__()
+        _check_serves(self)
 
     @cached_property
     def _native(self) -> _core.Agent:

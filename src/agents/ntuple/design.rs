@@ -136,6 +136,7 @@ impl Design {
 
     pub(super) fn check(&self) -> Result<()> {
         self.rules.check_on(self.size)?;
+        self.rules.check_no_combo("NTuple")?;
         if !(1..=MAX_TUPLES).contains(&self.tuples.len()) {
             return Err(Error::must_be(
                 "network",

@@ -85,6 +85,7 @@ impl Agent for NTuple {
             depth: Some(1),
             ..Search::default()
         };
+        rules.check_no_combo("NTuple")?;
         searcher(self.network_for(size)?, search, rules, control)
     }
 }

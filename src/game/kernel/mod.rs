@@ -1,10 +1,12 @@
 //! The rules, without branches, on one plane per cell: each lane is a game of its own.
 
+mod combo;
 mod legal;
 mod slide;
 mod spawn;
 mod tally;
 
+pub use combo::advance_streaks;
 pub use legal::{allows, legal_moves, write_masks};
 pub use slide::{line_cell, slide, slide_line};
 pub use spawn::{deal, spawn};

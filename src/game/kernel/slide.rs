@@ -1,9 +1,9 @@
 //! Moving and merging tiles.
 
 use super::Tally;
-use crate::game::size::MAX_SIDE;
 use crate::game::{Action, Size};
 use crate::simd::{Lanes, Plane, Simd};
+use crate::size::MAX_SIDE;
 
 /// Makes each `moving` lane's move, without a new tile, and reports its merges to `tally`.
 #[inline(always)]
@@ -13,6 +13,7 @@ pub fn slide<S: Simd<L>, const L: usize>(
     planes: &mut [Plane<L>],
     actions: S::Lanes,
     moving: S::Lanes,
+    chain: bool,
     tally: &mut Tally<S, L>,
 ) {
     let down = actions.equals(simd.splat(Action::Down as u8));
@@ -27,15 +28,31 @@ pub fn slide<S: Simd<L>, const L: usize>(
         } else {
             lines.backwards()
         };
-        slide_lines(simd, planes, lines, moving, simd.splat(0), tally);
+        slide_lines(simd, planes, lines, moving, simd.splat(0), chain, tally);
     } else if size.is_square() {
         transpose(simd, size.rows(), planes, vertical);
-        slide_lines(simd, planes, rows, moving, reversed, tally);
+        slide_lines(simd, planes, rows, moving, reversed, chain, tally);
         transpose(simd, size.rows(), planes, vertical);
     } else {
         // A rectangle's transpose has another shape, so each axis takes a pass.
-        slide_lines(simd, planes, rows, moving & !vertical, reversed, tally);
-        slide_lines(simd, planes, columns, moving & vertical, reversed, tally);
+        slide_lines(
+            simd,
+            planes,
+            rows,
+            moving & !vertical,
+            reversed,
+            chain,
+            tally,
+        );
+        slide_lines(
+            simd,
+            planes,
+            columns,
+            moving & vertical,
+            reversed,
+            chain,
+            tally,
+        );
     }
 }
 
@@ -127,6 +144,7 @@ fn slide_lines<S: Simd<L>, const L: usize>(
     lines: Lines,
     moving: S::Lanes,
     reversed: S::Lanes,
+    chain: bool,
     tally: &mut Tally<S, L>,
 ) {
     // A lane stands still at no cost if its empty cell is a byte that no cell reaches.
@@ -134,7 +152,11 @@ fn slide_lines<S: Simd<L>, const L: usize>(
     let mut buffer = [empty; MAX_SIDE];
     let line = &mut buffer[..lines.length];
     for n in 0..lines.count {
-        tally.make_room(lines.length / 2);
+        tally.make_room(if chain {
+            lines.length - 1
+        } else {
+            lines.length / 2
+        });
         for i in 0..lines.length {
             line[i] = simd.load(&planes[lines.cell(n, i)]);
         }
@@ -143,6 +165,7 @@ fn slide_lines<S: Simd<L>, const L: usize>(
             simd,
             line,
             empty,
+            chain,
             #[inline(always)]
             |made| tally.add(made),
         );
@@ -159,11 +182,17 @@ pub fn slide_line<S: Simd<L>, const L: usize>(
     simd: S,
     line: &mut [S::Lanes],
     empty: S::Lanes,
+    chain: bool,
     report: impl FnMut(S::Lanes),
 ) {
     close_gaps(line, empty);
-    merge(simd, line, empty, report);
-    close_gaps(&mut line[1..], empty);
+    if chain {
+        merge_onwards(line, empty, report);
+        close_gaps(line, empty);
+    } else {
+        merge(simd, line, empty, report);
+        close_gaps(&mut line[1..], empty);
+    }
 }
 
 #[inline(always)]
@@ -213,5 +242,16 @@ fn merge<S: Simd<L>, const L: usize>(
             report(made);
             made = simd.splat(0);
         }
+    }
+}
+
+/// Merges equal neighbours into the one further from index 0, where the next tile meets it.
+#[inline(always)]
+fn merge_onwards<V: Lanes<L>, const L: usize>(line: &mut [V], empty: V, mut report: impl FnMut(V)) {
+    for i in 0..line.len() - 1 {
+        let merging = line[i].equals(line[i + 1]) & line[i].exceeds(empty);
+        line[i] = line[i] & !merging;
+        line[i + 1] = line[i + 1] - merging;
+        report(line[i + 1] & merging);
     }
 }

@@ -1,9 +1,9 @@
 //! New tiles. One draw places one tile: it chooses among the empty cells, in row-major order,
 //! and its remainder decides between a 2 and a 4.
 
-use crate::game::size::MAX_CELLS;
 use crate::rng::{Chance, Stream, choose_small};
 use crate::simd::{Lanes, Plane, Simd};
+use crate::size::MAX_CELLS;
 
 /// The rank of the chosen cell among the `empty` ones, and the exponent of its tile.
 #[inline(always)]
@@ -12,7 +12,7 @@ fn new_tile(draw: u32, empty: u32, four: Chance) -> (u8, u8) {
     (rank as u8, 1 + u8::from(four.happens(remainder)))
 }
 
-/// Adds a tile in each lane of `spawning` that has an empty cell.
+/// Adds a tile in each lane of `spawning` that has an empty cell. In `fours` it is a 4.
 #[inline(always)]
 pub fn spawn<S: Simd<L>, const L: usize>(
     simd: S,
@@ -20,6 +20,7 @@ pub fn spawn<S: Simd<L>, const L: usize>(
     draws: &[u32; L],
     four: Chance,
     spawning: S::Lanes,
+    fours: S::Lanes,
 ) {
     let zero = simd.splat(0);
     // One less than the count, which lets 256 empty cells fit a byte.
@@ -34,7 +35,8 @@ pub fn spawn<S: Simd<L>, const L: usize>(
         (ranks[lane], tiles[lane]) = new_tile(draws[lane], u32::from(last_rank[lane]) + 1, four);
     }
 
-    let (mut countdown, tiles) = (simd.load(&ranks), simd.load(&tiles) & spawning);
+    let tiles = simd.load(&tiles).max(fours & simd.splat(2)) & spawning;
+    let mut countdown = simd.load(&ranks);
     for plane in planes {
         let cell = simd.load(plane);
         *plane = (cell | ((cell | countdown).equals(zero) & tiles)).plane();

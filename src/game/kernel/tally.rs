@@ -29,18 +29,26 @@ struct Sums<const L: usize> {
 pub struct Tally<'a, S: Simd<L>, const L: usize> {
     simd: S,
     reward: &'a Reward,
+    half_points: bool,
     /// Tiles above this exponent go to the overflow.
     largest_small: S::Lanes,
     low: S::Lanes,
     high: S::Lanes,
     exponents: S::Lanes,
+    /// Not 0 in the lanes that made a tile.
+    made: S::Lanes,
     room: usize,
     overflow: &'a mut Overflow<L>,
 }
 
 impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
     #[inline(always)]
-    pub fn new(simd: S, reward: &'a Reward, overflow: &'a mut Overflow<L>) -> Self {
+    pub fn new(
+        simd: S,
+        reward: &'a Reward,
+        half_points: bool,
+        overflow: &'a mut Overflow<L>,
+    ) -> Self {
         let zero = simd.splat(0);
         // A table's entries are doubles, so all its tiles go lane by lane.
         let largest_small = simd.splat(if matches!(reward, Reward::Table(_)) {
@@ -51,10 +59,12 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
         Self {
             simd,
             reward,
+            half_points,
             largest_small,
             low: zero,
             high: zero,
             exponents: zero,
+            made: zero,
             room: BYTE_CAPACITY,
             overflow,
         }
@@ -84,9 +94,16 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
         self.low = self.low + small.look_up(&LOW_DIGIT);
         self.high = self.high + small.look_up(&HIGH_DIGIT);
         self.exponents = self.exponents + small;
+        self.made = self.made | made;
         if large.bits() != 0 {
             self.overflow.add(made.plane(), large.bits(), self.reward);
         }
+    }
+
+    /// The mask of the lanes that made a tile.
+    #[inline(always)]
+    pub fn merged(&self) -> S::Lanes {
+        self.made.exceeds(self.simd.splat(0))
     }
 
     #[inline(always)]
@@ -106,7 +123,12 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
     /// Adds the move's points to `scores`, and gives its rewards.
     #[inline(always)]
     pub fn finish<R: Real>(self, moving: S::Lanes, scores: &mut [i64; L]) -> [R; L] {
-        let points = self.small_points();
+        let mut points = self.small_points();
+        if self.half_points {
+            for lane in 0..L {
+                points[lane] >>= 1;
+            }
+        }
         for lane in 0..L {
             scores[lane] = scores[lane].wrapping_add(points[lane].into());
         }
@@ -119,8 +141,9 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
         for lane in 0..L {
             rewards[lane] = R::nearest(small_rewards[lane].into());
         }
-        if let Some(sums) = &self.overflow.0 {
+        if let Some(sums) = &mut self.overflow.0 {
             for lane in 0..L {
+                sums.points[lane] >>= u8::from(self.half_points);
                 scores[lane] = scores[lane].wrapping_add(sums.points[lane]);
             }
             match self.reward {

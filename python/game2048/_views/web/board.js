@@ -1,6 +1,7 @@
-// Draws a board, and the motion that the engine reports. It knows no rules.
-// page.py defines LOOKS, each exponent's label and colours, before this file.
+// What the games' boards share. page.py defines LOOKS, each cell's label and colours, before this
+// file, and puts the game's own script after it.
 
+// A slide takes this long, unless the next move is due sooner.
 const SLIDE_MILLISECONDS = 100;
 
 function element(tag, className, attributes = {}, ...children) {
@@ -23,15 +24,14 @@ class BoardView {
     this.element = element("div", "board", {}, this.grid, this.tiles);
   }
 
-  // A move has the cells `before` it, where each went `to`, and the cell that was `spawned`.
-  show({ rows, columns, cells, move }, milliseconds = SLIDE_MILLISECONDS) {
+  // `budget` is the most time that the animation of the scene's move may take.
+  show({ rows, columns, cells, move }, budget = Infinity) {
     if (rows !== this.rows || columns !== this.columns) this.layOut(rows, columns);
-    cells.forEach((exponent, cell) => {
-      this.cells[cell].setAttribute("aria-label", LOOKS[exponent].label || "empty");
+    cells.forEach((look, cell) => {
+      const { shape, label } = LOOKS[look];
+      this.cells[cell].setAttribute("aria-label", shape || label || "empty");
     });
-    this.tiles.replaceChildren();
-    const tiles = Array.from(cells, (exponent, cell) => exponent && this.addTile(exponent, cell));
-    if (move && milliseconds > 0 && !prefersStillness()) this.animate(tiles, move, milliseconds);
+    this.draw(cells, budget > 0 && !prefersStillness() ? move : null, budget);
   }
 
   layOut(rows, columns) {
@@ -51,41 +51,14 @@ class BoardView {
     return `translate(${100 * (cell % this.columns)}%, ${100 * Math.floor(cell / this.columns)}%)`;
   }
 
-  addTile(exponent, cell, className = "tile") {
-    const { label, colour, ink, height } = LOOKS[exponent];
-    const face = element("div", "face", { "data-exponent": exponent }, label);
-    // Digits are about 0.72 of their font's size. The widest system fonts need the margin.
-    face.style.cssText = `background: ${colour}; color: ${ink}; font-size: ${(82 * height) / 0.72}cqw`;
+  placeInWords(cell) {
+    return `row ${Math.floor(cell / this.columns) + 1}, column ${(cell % this.columns) + 1}`;
+  }
+
+  addTile(face, cell, className = "tile") {
     const tile = element("div", className, { "data-cell": cell }, face);
     tile.style.transform = this.place(cell);
     this.tiles.append(tile);
     return tile;
-  }
-
-  animate(tiles, { before, to, spawned }, duration) {
-    const slide = (tile, from) =>
-      tile.animate(
-        { transform: [this.place(from), this.place(to[from])] },
-        { duration, easing: "ease-in-out" },
-      );
-    const grow = (tile, scale) =>
-      tile.firstChild.animate(
-        { scale },
-        { duration: 1.6 * duration, delay: duration, easing: "ease-out", fill: "backwards" },
-      );
-
-    const arrivals = tiles.map(() => []);
-    before.forEach((exponent, cell) => exponent && arrivals[to[cell]].push(cell));
-    arrivals.forEach((sources, cell) => {
-      if (sources.length === 1 && sources[0] !== cell) slide(tiles[cell], sources[0]);
-      if (sources.length < 2) return;
-      const pop = grow(tiles[cell], [0, 1.18, 1]);
-      for (const source of sources) {
-        const merging = this.addTile(before[source], cell, "merging");
-        slide(merging, source);
-        pop.addEventListener("finish", () => merging.remove());
-      }
-    });
-    if (spawned !== null) grow(tiles[spawned], [0, 1]);
   }
 }

@@ -1,6 +1,7 @@
 // The parts around a board that the game and the replay's player share.
 
-const MOVES_A_SECOND = [2, 5, 10, 30, 100, 1000];
+const DIRECTIONS = ["Up", "Right", "Down", "Left"];
+const SWIPE_PIXELS = 24;
 
 function makeRoot(parent) {
   // The attribute keeps JupyterLab's shortcuts away from keys that are pressed in here.
@@ -40,9 +41,9 @@ class Counter {
 
 class Speed {
   constructor() {
-    const options = MOVES_A_SECOND.map((rate) => new Option(`${rate} moves/s`, rate));
+    const options = MOVES_A_SECOND.choices.map((rate) => new Option(`${rate} moves/s`, rate));
     this.element = element("select", "button", { "aria-label": "Speed" }, ...options);
-    this.element.value = 5;
+    this.element.value = MOVES_A_SECOND.usual;
   }
 
   // Above 30 frames a second, a frame takes several moves.
@@ -54,9 +55,9 @@ class Speed {
     return (1000 * this.moves) / this.element.value;
   }
 
-  // A slide and the growing that follows it must fit in a frame.
-  get slideMilliseconds() {
-    return this.milliseconds < 50 ? 0 : Math.min(SLIDE_MILLISECONDS, this.milliseconds / 2.6);
+  // The time for a move's animation.
+  get budget() {
+    return this.milliseconds < 50 ? 0 : this.milliseconds;
   }
 }
 
@@ -71,4 +72,30 @@ function takeKeys(target, find) {
     event.stopPropagation();
     handler();
   });
+}
+
+// The direction of an arrow key, or -1.
+function arrowOf(key) {
+  return DIRECTIONS.findIndex((name) => key === `Arrow${name}`);
+}
+
+// For a mouse or a finger. Both handlers get the event that began the gesture.
+function takeDrags(target, { onDrag, onClick, pixels = () => SWIPE_PIXELS }) {
+  let start = null;
+  target.addEventListener("pointerdown", (event) => {
+    if (!event.isPrimary || event.button !== 0) return;
+    start = event;
+    target.setPointerCapture(event.pointerId);
+  });
+  target.addEventListener("pointermove", (event) => {
+    if (start?.pointerId !== event.pointerId) return;
+    const [right, down] = [event.clientX - start.clientX, event.clientY - start.clientY];
+    if (Math.hypot(right, down) < pixels()) return;
+    onDrag(Math.abs(right) > Math.abs(down) ? (right > 0 ? 1 : 3) : down > 0 ? 2 : 0, start);
+    start = null;
+  });
+  target.addEventListener("pointerup", (event) => {
+    if (start?.pointerId === event.pointerId) onClick?.(start);
+  });
+  target.addEventListener("lostpointercapture", () => (start = null));
 }

@@ -1,36 +1,15 @@
 // The game in a notebook. It sends what the player does to _widget.py, and draws what comes back.
 
-const MOVES = ["Up", "Right", "Down", "Left"];
-const ARROWS = ["↑", "→", "↓", "←"];
-// By the key's place, so that they form the same cross on every keyboard.
-const LETTER_KEYS = ["KeyW", "KeyD", "KeyS", "KeyA"];
-const SWIPE_PIXELS = 24;
 // A player who is typing fast still gets to see the banner.
 const BANNER_MILLISECONDS = 1500;
-
-function takeSwipes(target, onSwipe) {
-  let start = null;
-  target.addEventListener("pointerdown", (event) => {
-    if (!event.isPrimary || event.button !== 0) return;
-    start = event;
-    target.setPointerCapture(event.pointerId);
-  });
-  target.addEventListener("pointermove", (event) => {
-    if (start?.pointerId !== event.pointerId) return;
-    const [right, down] = [event.clientX - start.clientX, event.clientY - start.clientY];
-    if (Math.hypot(right, down) < SWIPE_PIXELS) return;
-    start = null;
-    onSwipe(Math.abs(right) > Math.abs(down) ? (right > 0 ? 1 : 3) : down > 0 ? 2 : 0);
-  });
-  target.addEventListener("lostpointercapture", () => (start = null));
-}
 
 class GameView {
   constructor(model, parent) {
     this.model = model;
     // A widget can be shown twice, and each view hears the other's replies.
     this.id = Math.random();
-    this.board = new BoardView("2048 board. Move with the arrow keys, or W, A, S and D.");
+    this.board = new Board(`${TITLE} board. ${Hands.instructions}`);
+    this.hands = new Hands(this.board, (details) => this.interrupt("move", details));
     this.score = new Counter("Score");
     this.best = new Counter("Best");
     this.speed = new Speed();
@@ -44,13 +23,14 @@ class GameView {
 
     const restart = this.button("New Game", () => this.interrupt("restart"));
     const counters = [this.score.element, this.best.element];
+    const [name] = model.get("_scene").counter ?? [];
+    if (name) counters.push((this.counter = new Counter(name)).element);
     const header = element("div", "bar", {}, ...counters, this.undoButton, restart);
     const root = makeRoot(parent);
     root.append(header, this.board.element, this.agentBar, this.note, this.spoken);
     this.board.element.append(this.banner);
 
     takeKeys(root, (event) => this.handlerFor(event));
-    takeSwipes(this.board.grid, (action) => this.interrupt("move", { action }));
     this.board.grid.addEventListener("pointerdown", () => this.focus());
     // The notebook would take the focus for its cell.
     root.addEventListener("mousedown", (event) => event.stopPropagation());
@@ -70,11 +50,9 @@ class GameView {
     });
   }
 
-  handlerFor({ key, code }) {
-    const arrow = MOVES.findIndex((name) => key === `Arrow${name}`);
-    const action = Math.max(arrow, LETTER_KEYS.indexOf(code));
-    if (action >= 0) return () => this.interrupt("move", { action });
-    return { u: () => this.interrupt("undo"), h: () => this.hintButton.click() }[key.toLowerCase()];
+  handlerFor(event) {
+    const letters = { u: () => this.interrupt("undo"), h: () => this.hintButton.click() };
+    return this.hands.handlerFor(event) || letters[event.key.toLowerCase()];
   }
 
   send(command, details = {}) {
@@ -102,7 +80,7 @@ class GameView {
     this.send("autoplay", { moves: this.speed.moves });
   }
 
-  receive({ view, to, hint, error }) {
+  receive({ view, to, hint, refused, error }) {
     if (view !== this.id) return;
     if (to === "autoplay") {
       this.awaitingAgent = false;
@@ -113,17 +91,8 @@ class GameView {
       this.setPlaying(false);
       this.note.replaceChildren(element("span", "error", {}, error));
     }
-    if (hint) this.showHint(hint);
-  }
-
-  showHint({ action, labels }) {
-    const chip = (move) => {
-      const text = `${ARROWS[move]} ${MOVES[move]}`;
-      const value = labels.length ? element("b", "", {}, labels[move]) : "";
-      const best = move === action ? element("span", "spoken", {}, " is the best. ") : "";
-      return element("span", "chip", { "data-best": move === action }, text, value, best);
-    };
-    this.note.replaceChildren(...(labels.length ? [0, 1, 2, 3] : [action]).map(chip));
+    if (hint) this.note.replaceChildren(...this.hands.showHint(hint));
+    if (refused && !this.scene.done) this.spoken.textContent = this.hands.showRefusal(refused);
   }
 
   draw() {
@@ -132,11 +101,13 @@ class GameView {
     this.undoButton.disabled = !scene.canUndo;
     if (last?.change === scene.change) return;
 
-    const milliseconds = this.playing ? this.speed.slideMilliseconds : SLIDE_MILLISECONDS;
-    this.board.show(scene, last ? milliseconds : 0);
+    const budget = !last ? 0 : this.playing ? this.speed.budget : Infinity;
+    this.board.show(scene, budget);
+    const news = this.hands.see(scene);
+    if (this.counter) this.counter.value.textContent = scene.counter[1];
     this.score.show(scene.score);
     this.best.show(scene.best);
-    if (last && scene.move && milliseconds) {
+    if (scene.move && budget) {
       this.score.showGain(BigInt(scene.score) - BigInt(last.score));
     }
     this.agentBar.hidden = !scene.hasAgent;
@@ -144,11 +115,11 @@ class GameView {
     if (scene.done) this.setPlaying(false);
     this.note.replaceChildren(this.playing || scene.done ? "" : this.help());
     this.drawBanner(last, scene);
-    if (last && !this.playing) this.speak(scene);
+    if (last && !this.playing) this.spoken.textContent = `${news}Score ${scene.score}.`;
   }
 
   help() {
-    return element("span", "help", { "aria-hidden": true }, "Arrow keys, WASD, or swipe.");
+    return element("span", "help", { "aria-hidden": true }, this.hands.help());
   }
 
   drawBanner(last, scene) {
@@ -161,7 +132,8 @@ class GameView {
       this.bannerShownAt = performance.now();
     };
     if (scene.done) {
-      const text = scene.stuck ? "Game over" : scene.won ? reached : "The episode has ended";
+      const limit = scene.counter?.[1] === "0" ? "No moves left" : "The episode has ended";
+      const text = scene.stuck ? "Game over" : scene.won ? reached : limit;
       const again = this.button("Try again", () => this.interrupt("restart"));
       show(scene.won && !scene.stuck ? "won" : "over", text, again);
     } else if (scene.won && last && !last.won) {
@@ -171,13 +143,6 @@ class GameView {
     } else if (performance.now() - this.bannerShownAt > BANNER_MILLISECONDS) {
       hide();
     }
-  }
-
-  speak({ cells, columns, move, score }) {
-    const cell = move?.spawned ?? null;
-    const place = `row ${Math.floor(cell / columns) + 1}, column ${(cell % columns) + 1}`;
-    const news = cell === null ? "" : `New ${LOOKS[cells[cell]].label} at ${place}. `;
-    this.spoken.textContent = `${news}Score ${score}.`;
   }
 }
 

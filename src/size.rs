@@ -58,11 +58,6 @@ impl Size {
         self.rows() * self.columns()
     }
 
-    /// The exponent of the largest tile that a game of this size can hold.
-    pub fn max_exponent(self) -> u8 {
-        (self.cells() + 1).min(62) as u8
-    }
-
     #[inline(always)]
     pub(crate) fn is_square(self) -> bool {
         self.rows == self.columns
@@ -99,11 +94,11 @@ impl From<Size> for (usize, usize) {
 /// and keeps planes in registers, and once more for all the others.
 macro_rules! specialise {
     ($size:ident => $body:expr) => {
-        $crate::game::size::specialise!($size, [4, 3, 5] => $body)
+        $crate::size::specialise!($size, [4, 3, 5] => $body)
     };
     ($size:ident, [$($side:literal),*] => $body:expr) => {
-        $(if $size == const { $crate::game::Size::square($side) } {
-            let $size = const { $crate::game::Size::square($side) };
+        $(if $size == const { $crate::size::Size::square($side) } {
+            let $size = const { $crate::size::Size::square($side) };
             $body
         } else)* {
             $body

@@ -1,18 +1,19 @@
 //! A recorded episode.
 
-use super::{Action, Game2048};
+use super::{Env, Game};
+use crate::control::Control;
 use crate::error::{Error, Result};
 
 /// An episode, or as much of it as had been played.
 #[derive(Clone)]
-pub struct Replay {
+pub struct Replay<G: Game> {
     /// The game at the end, with its recording.
-    pub(super) end: Game2048,
+    pub(super) end: Env<G>,
 }
 
-impl Game2048 {
+impl<G: Game> Env<G> {
     /// The episode so far. It needs [`Self::record`].
-    pub fn replay(&self) -> Result<Replay> {
+    pub fn replay(&self) -> Result<Replay<G>> {
         if self.recording.is_none() {
             return Err(Error::Invalid(
                 "the game was not recorded: make it with record=True".into(),
@@ -24,22 +25,23 @@ impl Game2048 {
     }
 }
 
-impl Replay {
+impl<G: Game> Replay<G> {
     /// The action of every step, illegal ones included.
-    pub fn actions(&self) -> &[Action] {
+    pub fn actions(&self) -> &[G::Action] {
         self.end.recorded_actions()
     }
 
     /// The game after the last step.
-    pub fn end(&self) -> &Game2048 {
+    pub fn end(&self) -> &Env<G> {
         &self.end
     }
 
     /// Shows `visit` the game at the start and after each step, with the number of steps made.
-    pub fn visit(&self, mut visit: impl FnMut(usize, &Game2048)) -> Result<()> {
-        let mut game = self.end.rewound(0)?;
+    pub fn visit(&self, control: &Control, mut visit: impl FnMut(usize, &Env<G>)) -> Result<()> {
+        let mut game = self.end.rewound(0, control)?;
         visit(0, &game);
         for (index, &action) in self.actions().iter().enumerate() {
+            control.check()?;
             game.step(action)?;
             visit(index + 1, &game);
         }

@@ -1,0 +1,124 @@
+"""The environments of 2048."""
+
+from gymnasium.vector import AutoresetMode
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._base import NativeEnv
+from ._batch import BatchEnv
+from ._rules import Rules, RulesLike, native_rules
+from ._single import SingleEnv
+from ._types import Encoding, IllegalPolicy, Reward, Size
+
+
+class _Of2048(NativeEnv):
+    _GAME = "2048"
+
+    @property
+    def _rule_set(self) -> Rules:
+        return Rules(**self._saved_settings()["rules"])
+
+    def _position_options(self) -> tuple[str, ...]:
+        return ("board", "exponents", "score", *["streak"] * bool(self._rule_set.combo))
+
+
+class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
+    """A game of 2048 as a Gymnasium environment. A new one is started, and unseeded.
+
+    Args:
+        size: The side, or `(rows, columns)`; 2 to 16 each.
+        rules: `"classic"`, `"coinflip"`, `"chain"`, `"combo"`, a `Rules` object or a dict of its
+            fields.
+        obs: `"exponents"` (each tile's log2), `"onehot"` or `"values"`.
+        flatten: Give the observation as one axis.
+        dtype: `"float32"` gives the same numbers ready for a network.
+        mask_in_obs: Give a dict with `"observations"` and `"action_mask"`.
+        reward: `"score"` (points gained), `"log2"` (the exponents of the tiles made),
+            `"survival"` (1 a legal move), or a sequence whose entry `e` is paid for each tile
+            of exponent `e` made, and whose last entry for higher ones.
+        illegal: What follows a move that changes nothing: `"noop"`, `"terminate"` or `"raise"`.
+        illegal_reward: The reward of such a move.
+        max_illegal: Truncate on this many illegal moves in a row; `None` never does.
+        target: The tile that sets `won`.
+        stop_at_target: Terminate on reaching it.
+        max_episode_steps: Truncate after this many steps, illegal ones included.
+        render_mode: `"ansi"` (text), `"rgb_array"` (pixels), or `"human"`, which shows each
+            step in the terminal or the notebook.
+        record: Keep the episode for `replay`.
+    """
+
+    def __init__(
+        self,
+        size: Size = 4,
+        *,
+        rules: RulesLike = "classic",
+        obs: Encoding = "exponents",
+        flatten: bool = False,
+        dtype: DTypeLike | None = None,
+        mask_in_obs: bool = False,
+        reward: Reward = "score",
+        illegal: IllegalPolicy = "noop",
+        illegal_reward: float = 0.0,
+        max_illegal: int | None = 100,
+        target: int = 2048,
+        stop_at_target: bool = False,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        record: bool = False,
+    ) -> None:
+        self._set_up_from(locals() | {"rules": native_rules(rules)})
+
+    @property
+    def max_tile(self) -> int:
+        """The value of the largest tile."""
+        return _core.Game._max_tile(self)
+
+    @property
+    def won(self) -> bool:
+        """Whether the board holds the `target` tile or a larger one."""
+        return _core.Game._won(self)
+
+    def _status_counter(self) -> tuple[str, str] | None:
+        streak = self._observe()[1].get("streak")
+        return None if streak is None else ("Streak", f"{streak} of {self._rule_set.combo}")
+
+
+class VecGame2048(_Of2048, BatchEnv):  # type: ignore[override]
+    """Many games of 2048, stepped natively, as a Gymnasium vector environment.
+
+    Given the same seeds, it plays as `SyncVectorEnv` does over single `Game2048`s. The
+    arguments are those of `Game2048` except `record`, and:
+
+    Args:
+        num_envs: The number of games, from 1 to 2**24.
+        autoreset_mode: When a finished game restarts: `"next_step"`, `"same_step"`,
+            `"disabled"`, or Gymnasium's `AutoresetMode`.
+        threads: How many threads step the games. `None` uses them only where they pay.
+        copy: `False` lets each `step` and `reset` overwrite the last observations.
+    """
+
+    _single_class = Game2048
+
+    def __init__(
+        self,
+        num_envs: int,
+        size: Size = 4,
+        *,
+        rules: RulesLike = "classic",
+        obs: Encoding = "exponents",
+        flatten: bool = False,
+        dtype: DTypeLike | None = None,
+        mask_in_obs: bool = False,
+        reward: Reward = "score",
+        illegal: IllegalPolicy = "noop",
+        illegal_reward: float = 0.0,
+        max_illegal: int | None = 100,
+        target: int = 2048,
+        stop_at_target: bool = False,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: str | AutoresetMode = "next_step",
+        threads: int | None = None,
+        copy: bool = True,
+    ) -> None:
+        self._set_up_from(locals() | {"rules": native_rules(rules)})

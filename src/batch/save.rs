@@ -1,0 +1,255 @@
+//! Saved games, batches and replays, as JSON. Pickles hold the same text.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Autoreset, Curriculum, Env, Game, Progress, Recording, Replay, VecEnv, VecSettings};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::json::{check_format, parse, write};
+use crate::rng::Stream;
+
+const VERSION: u64 = 1;
+
+/// The names that a game's files carry.
+pub struct Formats {
+    pub game: &'static str,
+    pub batch: &'static str,
+    pub replay: &'static str,
+}
+
+/// Read first, so that a later version is refused as such, and not for some field.
+#[derive(Deserialize)]
+#[serde(expecting = "a saved game, which is a JSON object")]
+struct Header {
+    format: Option<String>,
+    version: Option<u64>,
+}
+
+impl Header {
+    fn read(text: &str) -> Result<Self> {
+        if !text.contains('{') {
+            let start: String = text.chars().take(40).collect();
+            return Err(Error::must_be(
+                "it",
+                "the text of a JSON object",
+                format!("{start:?}"),
+            ));
+        }
+        parse(text)
+    }
+
+    fn is(&self, format: &str) -> bool {
+        self.format.as_deref() == Some(format)
+    }
+
+    fn check(&self, format: &str) -> Result<()> {
+        check_format((self.format.as_deref(), self.version), (format, VERSION))
+    }
+}
+
+/// The format that a save claims.
+#[cfg(feature = "python")]
+pub fn format_of(text: &str) -> Option<String> {
+    Header::read(text).ok()?.format
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, bound = "")]
+struct SavedGame<G: Game> {
+    format: String,
+    version: u64,
+    settings: G::Settings,
+    start_boards: Option<Curriculum<G::Board>>,
+    board: G::Board,
+    progress: Progress,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    recording: Option<SavedRecording<G>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, bound = "")]
+struct SavedRecording<G: Game> {
+    board: G::Board,
+    progress: Progress,
+    /// Each step's number, in as many digits as the game's last action has.
+    actions: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, bound = "")]
+struct SavedBatch<G: Game> {
+    format: String,
+    version: u64,
+    settings: G::Settings,
+    start_boards: Option<Curriculum<G::Board>>,
+    autoreset: Autoreset,
+    threads: Option<usize>,
+    games: Vec<(G::Board, Progress, Stream)>,
+}
+
+fn digits(actions: usize) -> u32 {
+    (actions - 1).ilog10() + 1
+}
+
+impl<G: Game> SavedRecording<G> {
+    fn of(recording: &Recording<G>, actions: usize) -> Self {
+        let text = recording.actions.iter().flat_map(|&action| {
+            let places = (0..digits(actions)).rev().map(|place| 10usize.pow(place));
+            places.map(move |place| char::from(b'0' + (action.into() / place % 10) as u8))
+        });
+        Self {
+            board: recording.board.clone(),
+            progress: recording.progress,
+            actions: text.collect(),
+        }
+    }
+
+    /// `game` with this recording, which must lead to it.
+    fn attach(self, mut game: Env<G>, control: &Control) -> Result<Env<G>> {
+        let count = game.shape().actions;
+        let width = digits(count) as usize;
+        let action = |(step, text): (usize, &[u8])| {
+            let is_number = text.len() == width && text.iter().all(u8::is_ascii_digit);
+            let number = || {
+                text.iter()
+                    .fold(0, |sum, digit| 10 * sum + usize::from(digit - b'0'))
+            };
+            if is_number && number() < count {
+                return Ok(G::action(number()));
+            }
+            let allowed = format!("from {:0width$} to {}", 0, count - 1);
+            let got = format!("{:?}", String::from_utf8_lossy(text));
+            Err(Error::must_be(format!("action {}", step + 1), allowed, got))
+        };
+        let actions = self
+            .actions
+            .as_bytes()
+            .chunks(width)
+            .enumerate()
+            .map(action);
+        let actions = actions.collect::<Result<Vec<_>>>()?;
+        let steps = actions.len();
+        game.recording = Some(Box::new(Recording {
+            board: self.board,
+            progress: self.progress,
+            actions,
+            previous: None,
+        }));
+        let played = game.rewound(steps, control)?;
+        if played.board() != game.board() || played.block.progress(0) != game.block.progress(0) {
+            return Err(Error::Invalid(
+                "its actions do not lead to the saved board and score".into(),
+            ));
+        }
+        Ok(game)
+    }
+}
+
+impl<G: Game> SavedGame<G> {
+    fn into_game(self, control: &Control) -> Result<Env<G>> {
+        let referee = G::referee(self.settings)?.with_curriculum(self.start_boards)?;
+        let game = Env::restored(Arc::new(referee), &self.board, self.progress)?;
+        match self.recording {
+            Some(recording) => recording
+                .attach(game, control)
+                .map_err(|error| error.within("the recording is damaged")),
+            None => Ok(game),
+        }
+    }
+}
+
+impl<G: Game> Env<G> {
+    /// The whole state, settings and random stream included.
+    pub fn to_json(&self) -> String {
+        self.save_as(G::FORMATS.game)
+    }
+
+    fn save_as(&self, format: &str) -> String {
+        let recording = self.recording.as_deref();
+        write(&SavedGame {
+            format: format.into(),
+            version: VERSION,
+            settings: self.settings().clone(),
+            start_boards: self.referee.curriculum.clone(),
+            board: self.board(),
+            progress: self.block.progress(0),
+            recording: recording.map(|each| SavedRecording::of(each, self.shape().actions)),
+        })
+    }
+
+    /// Reads what [`Self::to_json`] wrote; for 2048, also the original web game's `gameState`.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Self::load(text, &Control::default())
+    }
+
+    /// As [`Self::from_json`]. Checking a long recording takes time, which `control` can cut short.
+    pub(crate) fn load(text: &str, control: &Control) -> Result<Self> {
+        let read = || {
+            let header = Header::read(text)?;
+            if header.format.is_none()
+                && let Some(imported) = G::import(text)
+            {
+                return imported;
+            }
+            if header.is(G::FORMATS.replay) {
+                return Err(Error::Invalid(
+                    "it is a replay: use Replay.load, or game2048 watch".into(),
+                ));
+            }
+            header.check(G::FORMATS.game)?;
+            parse::<SavedGame<G>>(text)?.into_game(control)
+        };
+        read().map_err(|error| error.within("cannot load the saved game"))
+    }
+}
+
+impl<G: Game> Replay<G> {
+    /// The start, the actions, and the end, which they are checked against on loading.
+    pub fn to_json(&self) -> String {
+        self.end.save_as(G::FORMATS.replay)
+    }
+
+    /// Reads what [`Self::to_json`] wrote, or a saved game that was being recorded.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Self::load(text, &Control::default())
+    }
+
+    pub(crate) fn load(text: &str, control: &Control) -> Result<Self> {
+        let (header, Formats { game, replay, .. }) = (Header::read(text)?, G::FORMATS);
+        header.check(if header.is(game) { game } else { replay })?;
+        parse::<SavedGame<G>>(text)?.into_game(control)?.replay()
+    }
+}
+
+impl<G: Game> VecEnv<G> {
+    /// The whole state, settings and random streams included.
+    pub fn to_json(&self) -> String {
+        write(&SavedBatch::<G> {
+            format: G::FORMATS.batch.into(),
+            version: VERSION,
+            settings: self.settings().clone(),
+            start_boards: self.referee.curriculum.clone(),
+            autoreset: self.vec_settings.autoreset,
+            threads: self.vec_settings.threads,
+            games: (0..self.num_envs()).map(|game| self.saved(game)).collect(),
+        })
+    }
+
+    /// Reads what [`Self::to_json`] wrote. The batch runs on this machine's back end.
+    pub fn from_json(text: &str) -> Result<Self> {
+        let read = || {
+            Header::read(text)?.check(G::FORMATS.batch)?;
+            let saved: SavedBatch<G> = parse(text)?;
+            let referee = G::referee(saved.settings)?.with_curriculum(saved.start_boards)?;
+            let vec_settings = VecSettings {
+                autoreset: saved.autoreset,
+                threads: saved.threads,
+                backend: None,
+            };
+            Self::restored(referee, &saved.games, vec_settings)
+        };
+        read().map_err(|error| error.within("cannot load the saved batch"))
+    }
+}

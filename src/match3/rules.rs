@@ -1,0 +1,148 @@
+//! A move from its start to its end, on one board.
+
+use super::Board;
+use super::actions::{Legal, Move, in_words, moves};
+use super::deal::draw_board;
+use super::gems::{Gems, StoredGems};
+use super::settings::MAX_KINDS;
+use crate::rng::Stream;
+use crate::simd::{Bitboard, InstructionSet, StoredBits, baseline};
+use crate::size::Size;
+
+#[derive(Clone)]
+pub struct Rules {
+    size: Size,
+    kinds: u8,
+    gravity: bool,
+    /// The board's cells.
+    inside: StoredBits,
+}
+
+/// A board with its legal actions.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Position {
+    pub gems: StoredGems,
+    pub legal: Legal,
+}
+
+impl Rules {
+    pub fn new(size: Size, kinds: u8, gravity: bool) -> Self {
+        let row = u16::MAX >> (16 - size.columns());
+        let inside = std::array::from_fn(|index| if index < size.rows() { row } else { 0 });
+        Self {
+            size,
+            kinds,
+            gravity,
+            inside,
+        }
+    }
+
+    pub fn position(&self, board: &Board) -> Position {
+        self.surveyed(self.gems(StoredGems::from_cells(self.size, board.cells())))
+    }
+
+    fn gems(&self, stored: StoredGems) -> Gems<impl InstructionSet> {
+        Gems::load(baseline(), &stored, &self.inside)
+    }
+
+    pub fn has_line(&self, board: &Board) -> bool {
+        !self
+            .gems(self.position(board).gems)
+            .lines()
+            .cells()
+            .is_empty()
+    }
+
+    #[inline(always)]
+    fn surveyed<I: InstructionSet>(&self, gems: Gems<I>) -> Position {
+        let (down, right) = gems.legal_swaps(self.kinds);
+        let taps = if self.gravity {
+            [0; 16]
+        } else {
+            gems.lines().cells().store()
+        };
+        Position {
+            gems: gems.store(),
+            legal: Legal([down.store(), right.store(), taps]),
+        }
+    }
+
+    /// Draws boards until one has a legal action.
+    #[inline(never)]
+    pub fn deal(&self, stream: &mut Stream) -> Position {
+        loop {
+            let gems = draw_board(self.size, self.kinds, self.gravity, stream);
+            let position = self.surveyed(self.gems(gems));
+            if !position.legal.is_empty() {
+                return position;
+            }
+        }
+    }
+
+    /// The cells that a move clears at once, on a board that it has touched.
+    #[inline(always)]
+    fn first_cleared<I: InstructionSet>(&self, gems: Gems<I>, touched: Bitboard<I>) -> Bitboard<I> {
+        if self.gravity {
+            gems.lines().cells()
+        } else {
+            gems.lines().joined_to(touched)
+        }
+    }
+
+    /// Makes a legal move, and gives the number of cells cleared. After each round, `report` gets
+    /// the cells that it cleared and the board that it left.
+    #[inline(always)]
+    pub fn play<I: InstructionSet>(
+        &self,
+        isa: I,
+        position: &mut Position,
+        action: Move,
+        stream: &mut Stream,
+        mut report: impl FnMut(Bitboard<I>, Gems<I>),
+    ) -> u32 {
+        let mut gems = Gems::load(isa, &position.gems, &self.inside);
+        let touched = gems.touch(action);
+        let (mut cleared, mut points) = (self.first_cleared(gems, touched), 0);
+        loop {
+            let gaps = if self.gravity {
+                gems.fall(cleared)
+            } else {
+                cleared
+            };
+            points += gems.refill(gaps, self.kinds, stream);
+            report(cleared, gems);
+            if !self.gravity {
+                break;
+            }
+            cleared = gems.lines().cells();
+            if cleared.is_empty() {
+                break;
+            }
+        }
+        *position = self.surveyed(gems);
+        if self.gravity && position.legal.is_empty() {
+            *position = self.deal(stream);
+        }
+        points
+    }
+}
+
+/// For each of the [`moves`], the cells that it clears before any new one is drawn; 0 if it is
+/// illegal.
+pub fn points(board: &Board, gravity: bool) -> impl Iterator<Item = u32> {
+    let rules = Rules::new(board.size(), MAX_KINDS, gravity);
+    let position = rules.position(board);
+    moves(board.size(), gravity).map(move |action| {
+        if !position.legal.contains(action) {
+            return 0;
+        }
+        let mut gems = rules.gems(position.gems);
+        let touched = gems.touch(action);
+        let cleared = rules.first_cleared(gems, touched);
+        in_words(&cleared.store())
+            .iter()
+            .map(|word| word.count_ones())
+            .sum()
+    })
+}

@@ -1,0 +1,173 @@
+//! The arguments of 2048.
+
+use std::fmt::Display;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+
+use super::arguments::{
+    choice, flag, integer, number, optional_integer, sequence, shown, wrong_value,
+};
+use super::games::Binding;
+use super::{Object, settings};
+use crate::game::Dynamics;
+use crate::game::board::{MAX_INPUT_EXPONENT, value_of};
+use crate::{Board, Encoding, Reward, Rules, Settings, Size};
+
+pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";
+pub const EXPONENTS: &str = "from 0 to 48 (a tile's log2, not its value)";
+
+impl Binding for Dynamics {
+    fn read_settings(arguments: &Object<'_>) -> PyResult<Settings> {
+        let get = |name: &str| arguments.get_item(name);
+        let (size, obs) = (size(&get("size")?)?, encoding(&get("obs")?)?);
+        let limits = settings::limits(arguments)?;
+        Ok(Settings {
+            size,
+            rules: rules(&get("rules")?)?,
+            reward: reward(&get("reward")?)?,
+            illegal: limits.illegal,
+            illegal_reward: limits.illegal_reward,
+            max_illegal: limits.max_illegal,
+            target: integer(
+                "target",
+                &get("target")?,
+                2..=1 << 62,
+                "a power of two from 2 to 2**62",
+            )? as i64,
+            stop_at_target: flag("stop_at_target", &get("stop_at_target")?)?,
+            max_episode_steps: limits.max_episode_steps,
+            presentation: settings::presentation(arguments, obs, obs.form(size))?,
+        })
+    }
+
+    fn allowed_actions(&self) -> impl Display {
+        ACTIONS
+    }
+
+    fn allowed_cells(&self, name: &str) -> (u64, String) {
+        match name {
+            "exponents" => (MAX_INPUT_EXPONENT.into(), EXPONENTS.into()),
+            _ => (i64::MAX as u64, "0 or a power of two from 2 up".into()),
+        }
+    }
+
+    fn read_board(name: &str, size: Size, cells: &[i64]) -> crate::Result<Board> {
+        match name {
+            "exponents" => {
+                Board::from_exponents(size, &Vec::from_iter(cells.iter().map(|&cell| cell as u8)))
+            }
+            _ => Board::from_values(size, cells),
+        }
+    }
+
+    fn with_streak(board: Board, streak: u8) -> Board {
+        board.with_streak(streak)
+    }
+
+    fn cells(board: &Board) -> &[u8] {
+        board.exponents()
+    }
+
+    fn value(cell: u8) -> i64 {
+        value_of(cell)
+    }
+}
+
+pub fn size(value: &Object<'_>) -> PyResult<Size> {
+    settings::size(value, 2)
+}
+
+/// From a preset's name, or a dict of some fields; Python turns a `Rules` into one.
+pub fn rules(value: &Object<'_>) -> PyResult<Rules> {
+    let Ok(fields) = value.cast::<PyDict>() else {
+        return choice(
+            "rules",
+            value,
+            Rules::PRESETS,
+            ", a Rules object or a dict of its fields",
+        );
+    };
+    let mut rules = Rules::CLASSIC;
+    for (field, value) in fields.copy()? {
+        match field.extract::<&str>() {
+            Ok(name @ "start_tiles") => {
+                rules.start_tiles =
+                    integer(name, &value, 1..=255, "an integer from 1 to 255")? as usize;
+            }
+            Ok(name @ "four_probability") => rules.four_probability = number(name, &value)?,
+            Ok(name @ "chain_merges") => rules.chain_merges = flag(name, &value)?,
+            Ok(name @ "combo") => {
+                rules.combo = optional_integer(name, &value, 255)?.map(|length| length as u8)
+            }
+            Ok(name @ "half_points") => rules.half_points = flag(name, &value)?,
+            _ => {
+                return Err(wrong_value(
+                    "a field of rules",
+                    "'start_tiles', 'four_probability', 'chain_merges', 'combo' or 'half_points'",
+                    shown(&field),
+                ));
+            }
+        }
+    }
+    rules.check()?;
+    Ok(rules)
+}
+
+/// The inverse of [`rules`].
+fn rules_fields(py: Python<'_>, rules: Rules) -> PyResult<Bound<'_, PyDict>> {
+    let fields = PyDict::new(py);
+    fields.set_item("start_tiles", rules.start_tiles)?;
+    fields.set_item("four_probability", rules.four_probability)?;
+    fields.set_item("chain_merges", rules.chain_merges)?;
+    fields.set_item("combo", rules.combo)?;
+    fields.set_item("half_points", rules.half_points)?;
+    Ok(fields)
+}
+
+pub fn encoding(value: &Object<'_>) -> PyResult<Encoding> {
+    let choices = [
+        ("exponents", Encoding::Exponents),
+        ("onehot", Encoding::OneHot),
+        ("values", Encoding::Values),
+    ];
+    choice("obs", value, &choices, "")
+}
+
+fn reward(value: &Object<'_>) -> PyResult<Reward> {
+    if !value.is_instance_of::<PyString>()
+        && let Some(entries) = sequence(value)?
+    {
+        let entry = |(index, entry)| number(format_args!("reward[{index}]"), entry);
+        return entries
+            .iter()
+            .enumerate()
+            .map(entry)
+            .collect::<PyResult<_>>()
+            .map(Reward::Table);
+    }
+    let choices = [
+        ("score", Reward::Score),
+        ("log2", Reward::Log2),
+        ("survival", Reward::Survival),
+    ];
+    choice("reward", value, &choices, " or a sequence of numbers")
+}
+
+/// A size as `(rows, columns)`, checked.
+#[pyfunction]
+pub fn check_size(size: &Object<'_>) -> PyResult<(usize, usize)> {
+    Ok(self::size(size)?.into())
+}
+
+/// The fields of a rule set, checked.
+#[pyfunction]
+pub fn check_rules<'py>(rules: &Object<'py>) -> PyResult<Bound<'py, PyDict>> {
+    rules_fields(rules.py(), self::rules(rules)?)
+}
+
+/// The names of the rule sets that have one.
+#[pyfunction]
+pub fn presets() -> Vec<&'static str> {
+    Rules::PRESETS.iter().map(|&(name, _)| name).collect()
+}

@@ -1,0 +1,104 @@
+//! The arguments of match-3, and its stateless functions.
+
+use std::fmt::{self, Display};
+
+use pyo3::prelude::*;
+
+use super::arguments::{choice, flag, integer};
+use super::arrays::{Dtype, Output};
+use super::games::Binding;
+use super::integers::Integers;
+use super::{Object, in_stretches, settings};
+use crate::Size;
+use crate::batch::{Form, Game};
+use crate::match3::{self, Board, Dynamics, Encoding, Reward, Settings};
+
+type Cell = (usize, usize);
+
+/// The numbers below this one.
+struct Below(usize);
+
+impl Display for Below {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an integer from 0 to {}", self.0 - 1)
+    }
+}
+
+impl Binding for Dynamics {
+    fn read_settings(arguments: &Object<'_>) -> PyResult<Settings> {
+        let get = |name: &str| arguments.get_item(name);
+        let encodings = [("kinds", Encoding::Kinds), ("onehot", Encoding::OneHot)];
+        let rewards = [("score", Reward::Score), ("survival", Reward::Survival)];
+        let (obs, limits) = (
+            choice("obs", &get("obs")?, &encodings, "")?,
+            settings::limits(arguments)?,
+        );
+        Ok(Settings {
+            size: settings::size(&get("size")?, 3)?,
+            kinds: integer("kinds", &get("kinds")?, 3..=8, "an integer from 3 to 8")? as u8,
+            gravity: flag("gravity", &get("gravity")?)?,
+            max_moves: settings::count("max_moves", &get("max_moves")?)?,
+            reward: choice("reward", &get("reward")?, &rewards, "")?,
+            illegal: limits.illegal,
+            illegal_reward: limits.illegal_reward,
+            max_illegal: limits.max_illegal,
+            max_episode_steps: limits.max_episode_steps,
+            presentation: settings::presentation(arguments, obs, Form::Bytes { largest: 7 })?,
+        })
+    }
+
+    fn allowed_actions(&self) -> impl Display {
+        Below(self.shape().actions)
+    }
+
+    fn allowed_cells(&self, _: &str) -> (u64, String) {
+        let last = self.settings().kinds - 1;
+        (last.into(), format!("a kind from 0 to {last}"))
+    }
+
+    fn read_board(_: &str, size: Size, cells: &[i64]) -> crate::Result<Board> {
+        Board::new(size, cells)
+    }
+
+    fn cells(board: &Board) -> &[u8] {
+        board.cells()
+    }
+
+    fn value(cell: u8) -> i64 {
+        cell.into()
+    }
+}
+
+/// For each action, the cell that it taps or the two that it swaps.
+#[pyfunction]
+pub fn match3_moves(size: &Object<'_>, gravity: bool) -> PyResult<Vec<Vec<Cell>>> {
+    let moves = match3::moves(settings::size(size, 3)?, gravity);
+    Ok(moves
+        .map(|each| std::iter::once(each.cell()).chain(each.partner()).collect())
+        .collect())
+}
+
+/// For each board and action, the cells that it clears at once; 0 if it is illegal.
+#[pyfunction]
+pub fn match3_points<'py>(boards: &Object<'py>, gravity: &Object<'py>) -> PyResult<Object<'py>> {
+    let (py, given, gravity) = (
+        boards.py(),
+        Integers::new("boards", boards)?,
+        flag("gravity", gravity)?,
+    );
+    let (leading, size) = given.split_board(3)?;
+    let cells = given.to_vec(7, "a kind from 0 to 7", |kind| kind as u8)?;
+    let actions = match3::moves(size, gravity).count();
+    let mut points = Output::zeros(py, &[&leading[..], &[actions]].concat(), Dtype::Int64)?;
+    let jobs = cells
+        .chunks(size.cells())
+        .zip(points.items::<i64>().chunks_mut(actions));
+    in_stretches(py, jobs, |(cells, points)| {
+        let board = Board::new(size, cells)?;
+        for (out, points) in points.iter_mut().zip(match3::points(&board, gravity)) {
+            *out = points.into();
+        }
+        Ok(())
+    })?;
+    Ok(points.into_any())
+}
