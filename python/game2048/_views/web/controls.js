@@ -41,7 +41,8 @@ class Counter {
 
 class Speed {
   constructor() {
-    const options = MOVES_A_SECOND.choices.map((rate) => new Option(`${rate} moves/s`, rate));
+    const option = (rate) => new Option(`${rate} ${rate === 1 ? "move" : "moves"}/s`, rate);
+    const options = MOVES_A_SECOND.choices.map(option);
     this.element = element("select", "button", { "aria-label": "Speed" }, ...options);
     this.element.value = MOVES_A_SECOND.usual;
   }
