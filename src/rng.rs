@@ -4,9 +4,13 @@
 //! operations a draw, and an episode starts without warming a generator up.
 //! `docs/random-stream.md` specifies it.
 
+use std::num::Wrapping;
+
 use rand::TryRng;
 use rand::rngs::SysRng;
 use serde::{Deserialize, Serialize};
+
+use crate::simd::{Scalar, Simd, Words};
 
 const GOLDEN_64: u64 = 0x9e37_79b9_7f4a_7c15;
 const GOLDEN_32: u32 = 0x9e37_79b9;
@@ -40,10 +44,10 @@ fn derive(seed: u64, purpose: Purpose, index: u64) -> u64 {
 
 /// Three rounds with the constants of Chris Wellons's `triple32`, keyed after the first.
 #[inline(always)]
-fn hash(counter: u32, key: u32) -> u32 {
-    let mut x = (counter ^ (counter >> 17)).wrapping_mul(0xed5a_d4bb) ^ key;
-    x = (x ^ (x >> 11)).wrapping_mul(0xac4c_1b51);
-    x = (x ^ (x >> 15)).wrapping_mul(0x3184_8bab);
+fn hash<S: Simd<L>, const L: usize>(simd: S, counter: S::Words, key: S::Words) -> S::Words {
+    let mut x = ((counter ^ (counter >> 17)) * simd.splat_words(0xed5a_d4bb)) ^ key;
+    x = (x ^ (x >> 11)) * simd.splat_words(0xac4c_1b51);
+    x = (x ^ (x >> 15)) * simd.splat_words(0x3184_8bab);
     x ^ (x >> 14)
 }
 
@@ -68,14 +72,18 @@ pub fn choose(draw: u32, count: u32) -> (u32, u32) {
     ((product >> 32) as u32, product as u32)
 }
 
-/// [`choose`] among at most 65,536, without a product wider than a 32-bit lane.
+/// [`choose`] among at most 256 in each lane, without a product wider than the lane.
 #[inline(always)]
-pub fn choose_small(draw: u32, count: u32) -> (u32, u32) {
-    let carry = ((draw & 0xffff) * count) >> 16;
-    (
-        ((draw >> 16) * count + carry) >> 16,
-        draw.wrapping_mul(count),
-    )
+pub fn choose_small<S: Simd<L>, const L: usize>(
+    simd: S,
+    draws: S::Words,
+    counts: S::Words,
+) -> (S::Lanes, S::Words) {
+    // The draw's low byte adds less than 256 to the product's upper 32 bits, which are the choice
+    // and the remainder's upper 24.
+    let (nearly, remainders) = ((draws >> 8) * counts, draws * counts);
+    let choices = (nearly + simd.splat_words(255) - (remainders >> 8)) >> 24;
+    (simd.narrow(choices), remainders)
 }
 
 /// A probability in 31 bits, so that certainty fits a 32-bit lane too.
@@ -90,6 +98,12 @@ impl Chance {
     #[inline(always)]
     pub fn happens(self, draw: u32) -> bool {
         draw >> 1 < self.0
+    }
+
+    /// 1 in the lanes where it happens, and 0 in the others.
+    #[inline(always)]
+    pub fn happens_in<S: Simd<L>, const L: usize>(self, simd: S, draws: S::Words) -> S::Lanes {
+        simd.narrow(((draws >> 1) - simd.splat_words(self.0)) >> 31)
     }
 }
 
@@ -113,7 +127,7 @@ impl Stream {
 
     #[inline(always)]
     pub fn draw(&mut self) -> u32 {
-        let draw = hash(self.counter, self.key);
+        let draw = hash(Scalar, Wrapping(self.counter), Wrapping(self.key)).0;
         self.counter = self.counter.wrapping_add(GOLDEN_32);
         draw
     }
@@ -145,15 +159,29 @@ impl<const L: usize> Streams<L> {
         self.keys[lane] = stream.key;
     }
 
-    /// Every lane's next draw. Only the lanes of the mask `drawing` use theirs up.
+    /// Every lane's next draw, which is not used up yet.
     #[inline(always)]
-    pub fn draw(&mut self, drawing: &[u8; L]) -> [u32; L] {
-        let mut draws = [0; L];
-        for lane in 0..L {
-            draws[lane] = hash(self.counters[lane], self.keys[lane]);
-            let stride = GOLDEN_32 & drawing[lane] as i8 as u32;
-            self.counters[lane] = self.counters[lane].wrapping_add(stride);
-        }
+    pub fn peek<S: Simd<L>>(&self, simd: S) -> S::Words {
+        hash(
+            simd,
+            simd.load_words(&self.counters),
+            simd.load_words(&self.keys),
+        )
+    }
+
+    /// Uses up a draw in the lanes of this mask.
+    #[inline(always)]
+    pub fn advance<S: Simd<L>>(&mut self, simd: S, drawing: S::Lanes) {
+        let all_ones = simd.splat_words(0) - simd.widen(drawing & simd.splat(1));
+        let strides = all_ones & simd.splat_words(GOLDEN_32);
+        self.counters = (simd.load_words(&self.counters) + strides).store();
+    }
+
+    /// Every lane's next draw.
+    #[inline(always)]
+    pub fn draw<S: Simd<L>>(&mut self, simd: S) -> S::Words {
+        let draws = self.peek(simd);
+        self.advance(simd, simd.splat(u8::MAX));
         draws
     }
 }

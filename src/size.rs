@@ -91,10 +91,21 @@ impl From<Size> for (usize, usize) {
 }
 
 /// Compiles `$body` with `$size` as a constant for the common sizes, which unrolls its loops
-/// and keeps planes in registers, and once more for all the others.
+/// and keeps planes in registers, and once more for all the others. With a `$simd`, each is a
+/// function of its own.
 macro_rules! specialise {
     ($size:ident => $body:expr) => {
         $crate::size::specialise!($size, [4, 3, 5] => $body)
+    };
+    ($simd:ident, $size:ident, [$($side:literal),*] => $body:expr) => {
+        $(if $size == const { $crate::size::Size::square($side) } {
+            $simd.apart(#[inline(always)] || {
+                let $size = const { $crate::size::Size::square($side) };
+                $body
+            })
+        } else)* {
+            $simd.apart(#[inline(always)] || $body)
+        }
     };
     ($size:ident, [$($side:literal),*] => $body:expr) => {
         $(if $size == const { $crate::size::Size::square($side) } {

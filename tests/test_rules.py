@@ -72,7 +72,9 @@ def test_the_third_merging_move_in_a_row_brings_a_four():
 
 def test_a_move_without_a_merge_brings_a_two_and_ends_the_streak():
     env = Game2048(rules="combo", render_mode="ansi")
-    assert env.reset(options={"board": board_of([2, 4]), "streak": 2})[1]["streak"] == 2
+    assert (
+        env.reset(options={"board": board_of([2, 4]), "streak": 2})[1]["streak"] == env.streak == 2
+    )
     assert "Streak: 2 of 3" in env.render()
     assert_equal(parse_board(env.render()), env.board)
     assert (env.step(Action.DOWN)[4]["streak"], env.board.sum()) == (0, 8)
@@ -141,6 +143,26 @@ def test_perfect_play_scores_what_it_expects_and_no_agent_more(rules):
         assert 1.5 * random < report.score_interval(0.9999)[0] <= perfect.expected_score
 
 
+def test_an_agent_plays_by_the_rules_of_the_game_that_it_is_given():
+    class Own(agents.Greedy):
+        def __init__(self, note):
+            super().__init__()
+            vars(self)["note"] = note
+
+        def act(self, exponents):
+            assert self.note == "kept"
+            return super().act(exponents)
+
+    for arguments in ({"rules": "chain"}, {"game": "match3", "gravity": True}):
+        own, plain = (evaluate(each, 5, **arguments) for each in (Own("kept"), agents.Greedy()))
+        assert_equal(own.scores, plain.scores)
+    assert_equal(
+        *(evaluate(agents.Greedy(rules=each), 5, rules="chain").scores for each in PRESETS[::2])
+    )
+    with pytest.raises(ValueError, match="must be 'classic', as were solved, got 'chain'"):
+        evaluate(solve(2), rules="chain")
+
+
 def test_a_trained_agents_file_keeps_its_rules(tmp_path):
     agents.NTuple("small", rules="chain").save(tmp_path / "agent")
     assert agents.NTuple.load(tmp_path / "agent").rules == Rules.preset("chain")
@@ -189,13 +211,14 @@ def test_train_watch_and_hint_take_rules(tmp_path, monkeypatch, capsys):
     )
     assert main(["watch", "agent.safetensors", "--save", "game.json"]) == 0
     assert json.loads((tmp_path / "game.json").read_text())["settings"]["rules"]["chain_merges"]
-    assert main(["watch", "agent.safetensors", "--rules", "coinflip"]) == 1
-    assert "the agent is for rules=chain, and the game has coinflip" in capsys.readouterr().err
+    assert main(["watch", "agent.safetensors", "--rules", "combo"]) == 1
+    assert "NTuple cannot serve combo rules" in capsys.readouterr().err
 
     (tmp_path / "board").write_text("2 2 4 8\n0 0 0 0")
     (tmp_path / "save").write_text(started(board_of([2, 2, 4, 8]), rules="chain").to_json())
     for source in ("board --rules chain", "save"):
         assert main(f"hint {source} --agent greedy --json".split()) == 0
         assert json.loads(capsys.readouterr().out)["values"][Action.LEFT] == 28
+    assert main(["hint", "board", "--rules", "combo"]) == 0
     assert main(["hint", "save", "--rules", "combo"]) == 1
     assert "--rules combo does not fit the game, which has chain" in capsys.readouterr().err

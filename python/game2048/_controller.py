@@ -8,7 +8,6 @@ import numpy as np
 
 from ._game2048 import Game2048
 from ._games import classes_of
-from ._rules import checked_rules, spelled
 from ._single import SingleEnv
 from ._types import Policy
 from .agents import Agent, Expectimax
@@ -38,19 +37,6 @@ def ask_agent(agent: Agent, cells: Any) -> Hint:
     return Hint(int(action), values.tolist())
 
 
-def fitted(agent: Agent, env: SingleEnv) -> Agent:
-    """The agent for this game. It is refused if it was made for another size or other rules."""
-    agent = agent._for_game(env._GAME, env._saved_settings().get("gravity"))
-    if isinstance(env, Game2048):
-        made_for = agent._env_arguments()
-        if (size := made_for.get("size", env._board_shape)) != env._board_shape:
-            raise ValueError(f"the agent is for size={size}, and the game has {env._board_shape}")
-        if checked_rules(agent.rules) != env._rule_set:
-            wanted, actual = spelled(agent.rules), spelled(env._rule_set)
-            raise ValueError(f"the agent is for rules={wanted}, and the game has {actual}")
-    return agent
-
-
 class Controller:
     def __init__(self, env: gymnasium.Env[Any, Any] | None, agent: Agent | Policy | None) -> None:
         if agent is not None:
@@ -64,7 +50,7 @@ class Controller:
                 f"env must be a Game2048, a Match3 or None, got {type(env).__name__}{hint}"
             )
         if isinstance(agent, Agent):
-            agent = fitted(agent, game)
+            agent = agent._fitted(game)
         game._record()
         self.env, self.agent = game, agent
         self._abandoned: tuple[str, str] | None = None

@@ -1,5 +1,7 @@
 """The environments of 2048."""
 
+from typing import Any
+
 from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
@@ -78,9 +80,17 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
         """Whether the board holds the `target` tile or a larger one."""
         return _core.Game._won(self)
 
+    @property
+    def streak(self) -> int:
+        """The merging moves in a row that count towards a combo; 0 under rules without one."""
+        return int(self._observe()[1].get("streak", 0))
+
     def _status_counter(self) -> tuple[str, str] | None:
-        streak = self._observe()[1].get("streak")
-        return None if streak is None else ("Streak", f"{streak} of {self._rule_set.combo}")
+        combo = self._rule_set.combo
+        return ("Streak", f"{self.streak} of {combo}") if combo else None
+
+    def _agent_arguments(self) -> dict[str, Any]:
+        return {"rules": self._rule_set}
 
 
 class VecGame2048(_Of2048, BatchEnv):  # type: ignore[override]

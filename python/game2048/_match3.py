@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Sequence
-from typing import Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -139,6 +139,9 @@ class Match3(_OfMatch3, SingleEnv):  # type: ignore[override]
 
     def _status_counter(self) -> tuple[str, str] | None:
         return None if self.moves_left < 0 else ("Moves left", f"{self.moves_left:,}")
+
+    def _agent_arguments(self) -> dict[str, Any]:
+        return {"gravity": self.gravity}
 
 
 class VecMatch3(_OfMatch3, BatchEnv):  # type: ignore[override]

@@ -42,6 +42,8 @@ class Rules:
     @classmethod
     def preset(cls, name: str) -> "Rules":
         """`"classic"`, `"coinflip"`, `"chain"` or `"combo"`. `dataclasses.replace` varies one."""
+        if not isinstance(name, str):
+            raise TypeError(f"name must be one of {_core.presets()}, got {name!r}")
         return cls(**_core.check_rules(name))
 
 

@@ -89,6 +89,10 @@ class SingleEnv(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore
         """What a player needs to know beside the board and the score: its name, and its text."""
         raise NotImplementedError
 
+    def _agent_arguments(self) -> dict[str, Any]:
+        """What an agent must know of the game, besides the board."""
+        raise NotImplementedError
+
     def _counter_text(self) -> str:
         counter = self._status_counter()
         return f"   {counter[0]}: {counter[1]}" if counter else ""

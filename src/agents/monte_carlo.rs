@@ -107,7 +107,7 @@ impl Playouts<'_> {
             self.control.check()?;
             let mut actions = self
                 .game
-                .sample(&block.boards, &self.samplers.draw(&[u8::MAX; WIDTH]));
+                .sample(simd, &block.boards, self.samplers.draw(simd));
             for (lane, first) in lanes_of(!playing).zip(&mut waiting) {
                 self.game.place(&mut block.boards, lane, board);
                 (actions[lane], firsts[lane]) = (first, first);

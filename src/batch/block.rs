@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Game;
+use super::counter::Counter;
 use crate::rng::{Stream, Streams};
 
 /// `L` games. The `u32` fields hold one bit per lane.
@@ -12,17 +13,17 @@ use crate::rng::{Stream, Streams};
 pub struct Block<G: Game, const L: usize> {
     pub streams: Streams<L>,
     pub scores: [i64; L],
-    pub moves: [u64; L],
-    /// Illegal moves in a row; counted only under `max_illegal`.
-    pub illegal_runs: [u32; L],
     pub boards: G::Boards<L>,
     /// The spare lanes of a batch's last block are done for ever.
     pub done: u32,
     /// Whose last step was illegal.
     pub illegal: u32,
     pub from_start_board: u32,
-    /// Counted only under `max_episode_steps`.
-    pub steps_left: [u64; L],
+    pub moves: Counter<L>,
+    /// Illegal moves in a row; counted only under `max_illegal`.
+    pub illegal_runs: Counter<L>,
+    /// The steps left, negated so that it counts up to 0; counted only under `max_episode_steps`.
+    pub steps: Counter<L>,
     pub seeds: [u64; L],
     pub episodes: [u64; L],
 }
@@ -75,13 +76,13 @@ impl<G: Game, const L: usize> Block<G, L> {
         Self {
             streams: Streams::UNSEEDED,
             scores: [0; L],
-            moves: [0; L],
-            illegal_runs: [0; L],
+            moves: Counter::ZERO,
+            illegal_runs: Counter::ZERO,
             boards: game.blank(),
             done: u32::MAX,
             illegal: 0,
             from_start_board: 0,
-            steps_left: [0; L],
+            steps: Counter::ZERO,
             seeds: [0; L],
             episodes: [0; L],
         }
@@ -90,9 +91,9 @@ impl<G: Game, const L: usize> Block<G, L> {
     pub fn progress(&self, lane: usize) -> Progress {
         Progress {
             score: self.scores[lane],
-            moves: self.moves[lane],
-            illegal_run: self.illegal_runs[lane],
-            steps_left: self.steps_left[lane],
+            moves: self.moves.get(lane),
+            illegal_run: self.illegal_runs.get(lane) as u32,
+            steps_left: self.steps.get(lane).wrapping_neg(),
             done: bit(self.done, lane),
             illegal: bit(self.illegal, lane),
             from_start_board: bit(self.from_start_board, lane),
@@ -105,9 +106,9 @@ impl<G: Game, const L: usize> Block<G, L> {
     #[inline(always)]
     pub fn set_progress(&mut self, lane: usize, progress: Progress) {
         self.scores[lane] = progress.score;
-        self.moves[lane] = progress.moves;
-        self.illegal_runs[lane] = progress.illegal_run;
-        self.steps_left[lane] = progress.steps_left;
+        self.moves.set(lane, progress.moves);
+        self.illegal_runs.set(lane, progress.illegal_run.into());
+        self.steps.set(lane, progress.steps_left.wrapping_neg());
         set_bit(&mut self.done, lane, progress.done);
         set_bit(&mut self.illegal, lane, progress.illegal);
         set_bit(&mut self.from_start_board, lane, progress.from_start_board);

@@ -161,7 +161,9 @@ impl<G: Game> Env<G> {
             self.shape().actions,
             "the mask must hold every action"
         );
-        self.referee.game.write_masks(&self.block.boards, mask);
+        self.referee
+            .game
+            .write_masks(Scalar, &self.block.boards, mask);
     }
 
     /// The position.
@@ -186,7 +188,7 @@ impl<G: Game> Env<G> {
 
     /// The legal moves made in this episode.
     pub fn moves(&self) -> u64 {
-        self.block.moves[0]
+        self.block.moves.get(0)
     }
 
     /// Whether the episode has terminated or been truncated.

@@ -4,6 +4,7 @@
 //! moves into episodes; [`Env`] runs a block of one lane, and [`VecEnv`] many full ones.
 
 mod block;
+mod counter;
 mod env;
 mod limits;
 mod observation;
@@ -42,7 +43,7 @@ pub use workers::Workers;
 
 use crate::error::Result;
 use crate::rng::Stream;
-use crate::simd::Simd;
+use crate::simd::{Simd, Words};
 
 /// The rules of a game, for `L` games side by side.
 pub trait Game: Clone + Send + Sync {
@@ -97,10 +98,11 @@ pub trait Game: Clone + Send + Sync {
         actions: &[Self::Action; L],
     ) -> S::Lanes;
     /// A uniformly chosen legal action in each lane.
-    fn sample<const L: usize>(
+    fn sample<S: Simd<L>, const L: usize>(
         &self,
+        simd: S,
         boards: &Self::Boards<L>,
-        draws: &[u32; L],
+        draws: S::Words,
     ) -> [Self::Action; L];
     /// Makes and scores the moves of the `moving` lanes, which are legal, and surveys all lanes.
     /// Gives the mask of the games that are over, and the rewards, 0 where nothing moved.
@@ -120,7 +122,12 @@ pub trait Game: Clone + Send + Sync {
         cells: &mut [u8],
     );
     /// Likewise 1 for each legal action, and 0 for the others.
-    fn write_masks<const L: usize>(&self, boards: &Self::Boards<L>, masks: &mut [u8]);
+    fn write_masks<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        boards: &Self::Boards<L>,
+        masks: &mut [u8],
+    );
     /// Likewise the numbers that its [`Shape`] names.
     fn write_extras<S: Simd<L>, const L: usize>(
         &self,
@@ -133,6 +140,8 @@ pub trait Game: Clone + Send + Sync {
 /// A reward: `f64` for a single game, `f32` in a batch.
 pub trait Real: Copy {
     fn nearest(value: f64) -> Self;
+    /// Of words below 2^31.
+    fn of_words<const L: usize>(words: impl Words<L>) -> [Self; L];
 }
 
 impl Real for f64 {
@@ -140,12 +149,22 @@ impl Real for f64 {
     fn nearest(value: f64) -> Self {
         value
     }
+
+    #[inline(always)]
+    fn of_words<const L: usize>(words: impl Words<L>) -> [Self; L] {
+        words.store().map(Self::from)
+    }
 }
 
 impl Real for f32 {
     #[inline(always)]
     fn nearest(value: f64) -> Self {
         value as f32
+    }
+
+    #[inline(always)]
+    fn of_words<const L: usize>(words: impl Words<L>) -> [Self; L] {
+        words.to_f32()
     }
 }
 

@@ -1,9 +1,10 @@
 //! Observations: a board's bytes as the numbers that a learner is given.
 
+use fearless_simd::{prelude::*, u8x16, u8x32};
 use serde::{Deserialize, Serialize};
 
 use super::take_front;
-use crate::simd::{Backend, dispatch};
+use crate::simd::{Backend, InstructionSet, dispatch};
 use crate::size::{Size, specialise};
 
 /// The form of a front end's observations and pictures. `E` is the game's encoding.
@@ -66,7 +67,7 @@ pub enum Form {
 
 /// Two to this power, or 0 for 0: the tile of 2048 with this exponent.
 #[inline(always)]
-pub fn value_of(exponent: u8) -> i64 {
+pub const fn value_of(exponent: u8) -> i64 {
     (1 << (exponent % 64)) & !1
 }
 
@@ -153,7 +154,7 @@ impl Form {
             cells.len() * self.planes(),
             "the output must hold every board"
         );
-        dispatch!(backend, _ => match self {
+        dispatch!(backend, simd => match self {
             Self::Bytes { .. } => {
                 for (out, &cell) in out.iter_mut().zip(cells) {
                     *out = T::from_byte(cell);
@@ -164,21 +165,73 @@ impl Form {
                     *out = T::from_tile(cell);
                 }
             }
-            Self::OneHot { planes } => specialise!(size => write_one_hot(size.cells(), planes, cells, out)),
+            Self::OneHot { planes } => specialise!(size => write_one_hot(simd.0, size.cells(), planes, cells, out)),
         });
     }
 }
 
 #[inline(always)]
-fn write_one_hot<T: Number>(cells: usize, planes: usize, boards: &[u8], out: &mut [T]) {
-    out.fill(T::from_byte(0));
-    for (board, out) in boards
-        .chunks_exact(cells)
-        .zip(out.chunks_exact_mut(planes * cells))
-    {
-        for cell in 0..cells {
-            out[usize::from(board[cell]).min(planes - 1) * cells + cell] = T::from_byte(1);
+fn write_one_hot<T: Number>(
+    isa: impl InstructionSet,
+    cells: usize,
+    planes: usize,
+    boards: &[u8],
+    out: &mut [T],
+) {
+    let last = planes as u8 - 1;
+    let is_bytes = size_of::<T>() == 1;
+    if is_bytes && (cells, planes) == (16, 18) {
+        // The usual case, two planes to a store.
+        for (board, out) in boards
+            .as_chunks()
+            .0
+            .iter()
+            .zip(out.chunks_exact_mut(18 * 16))
+        {
+            let twice = u8x32::block_splat(u8x16::load_array_ref(isa, board).min(last));
+            let mut wanted = u8x16::splat(isa, 0).combine(u8x16::splat(isa, 1));
+            for out in out.as_chunks_mut::<32>().0 {
+                write_flags(
+                    twice
+                        .simd_eq(wanted)
+                        .to_vector()
+                        .bitcast::<u8x32<_>>()
+                        .as_slice(),
+                    out,
+                );
+                wanted += 2;
+            }
         }
+    } else if is_bytes && planes <= 8 && cells >= 16 {
+        for (board, out) in boards
+            .chunks_exact(cells)
+            .zip(out.chunks_exact_mut(planes * cells))
+        {
+            for first in (0..cells).step_by(16).map(|first| first.min(cells - 16)) {
+                let window = u8x16::from_slice(isa, &board[first..][..16]).min(last);
+                for (plane, out) in (0..).zip(out.chunks_exact_mut(cells)) {
+                    let flags = window.simd_eq(plane).to_vector().bitcast::<u8x16<_>>();
+                    write_flags(flags.as_slice(), &mut out[first..][..16]);
+                }
+            }
+        }
+    } else {
+        out.fill(T::from_byte(0));
+        for (board, out) in boards
+            .chunks_exact(cells)
+            .zip(out.chunks_exact_mut(planes * cells))
+        {
+            for cell in 0..cells {
+                out[usize::from(board[cell].min(last)) * cells + cell] = T::from_byte(1);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn write_flags<T: Number>(mask: &[u8], out: &mut [T]) {
+    for (out, &lane) in out.iter_mut().zip(mask) {
+        *out = T::from_byte(lane & 1);
     }
 }
 

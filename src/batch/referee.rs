@@ -248,11 +248,9 @@ impl<G: Game> Referee<G> {
         let illegal = playing & !moving;
         let (over, mut rewards) = self.game.play(simd, block, actions, moving);
 
-        let (moved, was_illegal) = (moving.spill(), illegal.spill());
-        for lane in 0..L {
-            block.moves[lane] = block.moves[lane].wrapping_sub(moved[lane] as i8 as u64);
-        }
+        block.moves.increment(simd, moving);
         if self.limits.illegal_reward != 0.0 {
+            let was_illegal = illegal.spill();
             let penalty = R::nearest(self.limits.illegal_reward);
             for lane in 0..L {
                 rewards[lane] = if was_illegal[lane] != 0 {
@@ -286,36 +284,19 @@ impl<G: Game> Referee<G> {
         playing: S::Lanes,
         illegal: S::Lanes,
     ) -> S::Lanes {
-        let mut reached = simd.splat(0);
+        let mut reached = 0;
         if let Some(limit) = self.limits.max_illegal {
-            let (illegal, mut stuck) = (illegal.spill(), [0; L]);
-            for lane in 0..L {
-                let run = block.illegal_runs[lane].wrapping_add(1) & illegal[lane] as i8 as u32;
-                block.illegal_runs[lane] = run;
-                stuck[lane] = if run == limit { u8::MAX } else { 0 };
-            }
-            reached = simd.load(&stuck);
+            block.illegal_runs.keep(simd, illegal);
+            block.illegal_runs.increment(simd, illegal);
+            reached |= block.illegal_runs.at(simd, limit.into());
         }
         if self.limits.max_episode_steps.is_some() {
-            let (playing, mut spent) = (playing.spill(), [0; L]);
-            for lane in 0..L {
-                let left = block.steps_left[lane].wrapping_add(playing[lane] as i8 as u64);
-                block.steps_left[lane] = left;
-                spent[lane] = if left == 0 { u8::MAX } else { 0 };
-            }
-            reached = reached | simd.load(&spent);
+            block.steps.increment(simd, playing);
+            reached |= block.steps.at(simd, 0);
         }
         if let Some(limit) = self.limits.max_moves {
-            let mut spent = [0; L];
-            for lane in 0..L {
-                spent[lane] = if block.moves[lane] == u64::from(limit) {
-                    u8::MAX
-                } else {
-                    0
-                };
-            }
-            reached = reached | simd.load(&spent);
+            reached |= block.moves.at(simd, limit.into());
         }
-        reached
+        simd.mask(reached)
     }
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, Streams, entropy, game_seeds};
-use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, fill, lanes_of, padded};
+use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, lanes_of, padded, write_front};
 
 pub const MAX_GAMES: usize = 1 << 24;
 /// The cells in one job of a thread: enough to hide the cost of fetching it.
@@ -274,9 +274,9 @@ impl<G: Game> VecEnv<G> {
             self.games * actions,
             "the masks must hold every game"
         );
-        dispatch!(self.backend, _ => {
+        dispatch!(self.backend, simd => {
             for (block, masks) in self.blocks.iter().zip(masks.chunks_mut(WIDTH * actions)) {
-                self.referee.game.write_masks(&block.boards, masks);
+                self.referee.game.write_masks(simd, &block.boards, masks);
             }
         });
     }
@@ -285,10 +285,10 @@ impl<G: Game> VecEnv<G> {
     /// The draws leave the games' own streams alone.
     pub fn sample_actions(&mut self) -> Vec<G::Action> {
         let mut actions = Vec::with_capacity(self.blocks.len() * WIDTH);
-        dispatch!(self.backend, _ => {
+        dispatch!(self.backend, simd => {
             for (block, sampler) in self.blocks.iter().zip(&mut self.samplers) {
-                let draws = sampler.draw(&[u8::MAX; WIDTH]);
-                actions.extend_from_slice(&self.referee.game.sample(&block.boards, &draws));
+                let draws = sampler.draw(simd);
+                actions.extend_from_slice(&self.referee.game.sample(simd, &block.boards, draws));
             }
         });
         actions.truncate(self.games);
@@ -332,7 +332,23 @@ impl<G: Game> VecEnv<G> {
             )
         });
         self.workers.run(jobs, |(blocks, actions, outputs)| {
-            dispatch!(backend, simd => step_blocks((simd, backend), referee, autoreset, blocks, actions, outputs));
+            dispatch!(backend, simd => {
+                // Twice, so that the usual loop has a constant number of games and no final view.
+                let (whole, mut outputs) = (actions.len() / WIDTH, outputs);
+                let mut stepper = Stepper { simd, referee, autoreset, painter: Painter::new(&referee.game, backend) };
+                let (usual, others) = blocks.split_at_mut(if outputs.final_view.is_none() { whole } else { 0 });
+                let (usual_actions, other_actions) = actions.split_at(usual.len() * WIDTH);
+                let out = stepper.painter.take_outputs(&mut outputs, usual_actions.len());
+                simd.apart(#[inline(always)] || {
+                    let mut out = Outputs { final_view: None, ..out };
+                    for (block, actions) in usual.iter_mut().zip(usual_actions.as_chunks::<WIDTH>().0) {
+                        stepper.step(block, actions, &mut out);
+                    }
+                });
+                for (block, actions) in others.iter_mut().zip(other_actions.chunks(WIDTH)) {
+                    stepper.step(block, actions, &mut outputs);
+                }
+            });
         });
         Ok(())
     }
@@ -362,41 +378,42 @@ impl<G: Game> VecEnv<G> {
     }
 }
 
-#[inline(always)]
-fn step_blocks<G: Game, S: Simd<WIDTH>>(
-    (simd, backend): (S, Backend),
-    referee: &Referee<G>,
+struct Stepper<'a, G: Game, S> {
+    simd: S,
+    referee: &'a Referee<G>,
     autoreset: Autoreset,
-    blocks: &mut [Block<G, WIDTH>],
-    actions: &[G::Action],
-    mut outputs: Outputs<'_>,
-) {
-    let mut painter = Painter::new(&referee.game, backend);
-    for (block, actions) in blocks.iter_mut().zip(actions.chunks(WIDTH)) {
-        let out = painter.take_outputs(&mut outputs, actions.len());
-        let present = first_lanes(actions.len());
-        let playing = !block.done;
-        restart(referee, block, present);
+    painter: Painter<'a, G>,
+}
+
+impl<G: Game, S: Simd<WIDTH>> Stepper<'_, G, S> {
+    /// Steps as many of the block's games as there are `actions`, into the front of `outputs`.
+    #[inline(always)]
+    fn step(&mut self, block: &mut Block<G, WIDTH>, actions: &[G::Action], outputs: &mut Outputs) {
+        let (simd, referee) = (self.simd, self.referee);
+        let out = self.painter.take_outputs(outputs, actions.len());
+        let (present, playing) = (first_lanes(actions.len()), !block.done);
+        if block.done & present != 0 {
+            restart(referee, block, present);
+        }
 
         let verdict = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
-        let (terminated, truncated) = (verdict.terminated.plane(), verdict.truncated.plane());
-        fill::<_, WIDTH>(out.rewards, |lane| verdict.rewards[lane]);
-        fill::<_, WIDTH>(out.terminated, |lane| terminated[lane] != 0);
-        fill::<_, WIDTH>(out.truncated, |lane| truncated[lane] != 0);
+        write_front(out.rewards, &verdict.rewards);
+        write_front(out.terminated, &verdict.terminated.flags());
+        write_front(out.truncated, &verdict.truncated.flags());
 
         if let Some(view) = out.final_view {
-            painter.show(simd, block, view);
+            self.painter.show(simd, block, view);
         }
-        if autoreset == Autoreset::SameStep && block.done & present != 0 {
+        if self.autoreset == Autoreset::SameStep && block.done & present != 0 {
             restart(referee, block, present);
             referee.game.survey(simd, &mut block.boards);
         }
-        painter.show(simd, block, out.view);
+        self.painter.show(simd, block, out.view);
     }
 }
 
 /// Starts the next episode of each finished game. They are few, so this goes lane by lane.
-#[inline(always)]
+#[inline(never)]
 fn restart<G: Game>(referee: &Referee<G>, block: &mut Block<G, WIDTH>, present: u32) {
     for lane in lanes_of(block.done & present) {
         referee.reset(block, lane, &Reset::default());

@@ -1,7 +1,7 @@
 //! Where games are written for the caller.
 
 use super::{Block, Form, Game, Observations, VecEnv, take_front};
-use crate::simd::{Backend, Lanes, Simd, fill};
+use crate::simd::{Backend, Lanes, Simd, write_front};
 use crate::size::Size;
 
 /// How much there is to see of one game.
@@ -91,14 +91,13 @@ impl<'g, G: Game> Painter<'g, G> {
     #[inline(always)]
     pub fn take<'a>(&self, view: &mut View<'a>, games: usize) -> View<'a> {
         let [first, second] = &mut view.extras;
-        let lengths = (games.min(first.len()), games.min(second.len()));
         View {
             observations: view
                 .observations
                 .take(self.form, games * self.shape.size.cells()),
             action_masks: take_front(&mut view.action_masks, games * self.shape.actions),
             scores: take_front(&mut view.scores, games),
-            extras: [take_front(first, lengths.0), take_front(second, lengths.1)],
+            extras: [take_up_to(first, games), take_up_to(second, games)],
             illegal: take_front(&mut view.illegal, games),
         }
     }
@@ -128,16 +127,21 @@ impl<'g, G: Game> Painter<'g, G> {
                 (&mut self.staging[..], Some(encoded))
             }
         };
+        self.game.write_extras(simd, block, view.extras);
         self.game.write_cells(simd, &block.boards, cells);
         if let Some(encoded) = encoded {
             encoded.write(self.form, self.backend, self.shape.size, cells);
         }
-        self.game.write_masks(&block.boards, view.action_masks);
-        self.game.write_extras(simd, block, view.extras);
-        let illegal = simd.mask(block.illegal).plane();
-        fill::<_, L>(view.scores, |lane| block.scores[lane]);
-        fill::<_, L>(view.illegal, |lane| illegal[lane] != 0);
+        self.game
+            .write_masks(simd, &block.boards, view.action_masks);
+        write_front(view.scores, &block.scores);
+        write_front(view.illegal, &simd.mask(block.illegal).flags());
     }
+}
+
+#[inline(always)]
+fn take_up_to<'a, T>(items: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    take_front(items, count.min(items.len()))
 }
 
 /// Arrays for a batch's steps, for callers that have none of their own.

@@ -1,13 +1,26 @@
 //! 2048 as a [`Game`]: the kernel's parts, put in order.
 
 use super::board::{MAX_INPUT_EXPONENT, value_of};
-use super::kernel::{self, Overflow, Tally};
+use super::kernel::{self, Scratch, Tally};
 use super::{Action, Board, Game2048, Rules, Settings, Size, original};
 use crate::batch::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
-use crate::rng::{Chance, Stream, Streams, choose_small};
+use crate::rng::{Chance, Stream};
 use crate::simd::{Lanes, Plane, Planes, Simd, fill};
 use crate::size::specialise;
+
+/// Its kernel is part of the loop that calls it, and the others are called.
+const USUAL: Size = Size::square(4);
+
+/// By exponent. Looking up is as fast as a vector shift, which not every back end has.
+static VALUES: [i64; 256] = {
+    let (mut values, mut exponent) = ([0; 256], 0);
+    while exponent < 64 {
+        values[exponent] = value_of(exponent as u8);
+        exponent += 1;
+    }
+    values
+};
 
 /// Settings that have been checked, with what the kernel needs of them.
 #[derive(Clone)]
@@ -26,18 +39,31 @@ pub struct Boards<const L: usize> {
 }
 
 impl Dynamics {
-    /// The move, its new tile and the survey. Where `size` and `rules` are constants, it compiles
-    /// to a kernel for them alone.
+    /// The move, its new tile, the survey and the points. Where `size` and `rules` are constants,
+    /// it compiles to a kernel for them alone.
     #[inline(always)]
-    fn advance<S: Simd<L>, const L: usize>(
+    fn advance<R: Real, S: Simd<L>, const L: usize>(
         &self,
         simd: S,
         (size, rules): (Size, &Rules),
-        (boards, streams): (&mut Boards<L>, &mut Streams<L>),
-        (actions, moving): (S::Lanes, S::Lanes),
-        tally: &mut Tally<S, L>,
-    ) {
-        let cells = &mut boards.cells.get_mut()[..size.cells()];
+        block: &mut Block<Self, L>,
+        actions: &[Action; L],
+        moving: S::Lanes,
+    ) -> [R; L] {
+        let Block {
+            streams,
+            boards,
+            scores,
+            ..
+        } = block;
+        // First, so that its long chain of products runs beside the slide.
+        let draws = streams.peek(simd);
+        let mut scratch = Scratch::new();
+        let mut tally = Tally::new(simd, &self.settings.reward, rules.half_points, &mut scratch);
+        let (cells, actions) = (
+            &mut boards.cells.get_mut()[..size.cells()],
+            kernel::load_actions(simd, actions),
+        );
         kernel::slide(
             simd,
             size,
@@ -45,7 +71,7 @@ impl Dynamics {
             actions,
             moving,
             rules.chain_merges,
-            tally,
+            &mut tally,
         );
         let (spawning, fours) = match rules.combo {
             Some(length) => {
@@ -53,9 +79,11 @@ impl Dynamics {
             }
             None => (moving, simd.splat(0)),
         };
-        let draws = streams.draw(&spawning.spill());
-        kernel::spawn(simd, cells, &draws, self.four, spawning, fours);
+        streams.advance(simd, spawning);
+        kernel::spawn(simd, cells, draws, self.four, spawning, fours);
+        let rewards = tally.finish(moving, scores);
         boards.legal = kernel::legal_moves(simd, size, cells).plane();
+        rewards
     }
 }
 
@@ -196,7 +224,7 @@ impl Game for Dynamics {
     #[inline(always)]
     fn survey<S: Simd<L>, const L: usize>(&self, simd: S, boards: &mut Boards<L>) {
         let (size, cells) = (self.settings.size, boards.cells.get());
-        let legal = specialise!(size => kernel::legal_moves(simd, size, &cells[..size.cells()]));
+        let legal = specialise!(simd, size, [4, 3, 5] => kernel::legal_moves(simd, size, &cells[..size.cells()]));
         boards.legal = legal.plane();
     }
 
@@ -215,18 +243,16 @@ impl Game for Dynamics {
     }
 
     #[inline(always)]
-    fn sample<const L: usize>(&self, boards: &Boards<L>, draws: &[u32; L]) -> [Action; L] {
+    fn sample<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        boards: &Boards<L>,
+        draws: S::Words,
+    ) -> [Action; L] {
+        let numbers = kernel::sample(simd, simd.load(&boards.legal), draws).plane();
         let mut actions = [Action::Up; L];
         for lane in 0..L {
-            // How many moves are legal, up to and including each one.
-            let legal = boards.legal[lane];
-            let up = legal & 1;
-            let right = up + (legal >> 1 & 1);
-            let down = right + (legal >> 2 & 1);
-            let all = down + (legal >> 3);
-            let rank = choose_small(draws[lane], all.into()).0 as u8;
-            let number = u8::from(rank >= up) + u8::from(rank >= right) + u8::from(rank >= down);
-            actions[lane] = Action::wrapping(if all == 0 { 0 } else { number });
+            actions[lane] = Action::wrapping(numbers[lane]);
         }
         actions
     }
@@ -243,21 +269,15 @@ impl Game for Dynamics {
             // A single game is never stepped when it is over, or unsurveyed.
             return (simd.splat(0), [R::nearest(0.0); L]);
         }
-        let Settings {
-            size,
-            rules,
-            reward,
-            ..
-        } = &self.settings;
-        let (size, moves) = (*size, (kernel::load_actions(simd, actions), moving));
-        let games = (&mut block.boards, &mut block.streams);
-        let mut overflow = Overflow::default();
-        let mut tally = Tally::new(simd, reward, rules.half_points, &mut overflow);
-        if rules.moves_classically() {
-            specialise!(size => self.advance(simd, (size, &Rules::CLASSIC), games, moves, &mut tally));
+        let Settings { size, rules, .. } = &self.settings;
+        let size = *size;
+        let rewards = if size == USUAL && rules.moves_classically() {
+            self.advance(simd, (USUAL, &Rules::CLASSIC), block, actions, moving)
+        } else if rules.moves_classically() {
+            specialise!(simd, size, [3, 5] => self.advance(simd, (size, &Rules::CLASSIC), block, actions, moving))
         } else {
-            specialise!(size, [4] => self.advance(simd, (size, rules), games, moves, &mut tally));
-        }
+            specialise!(simd, size, [4] => self.advance(simd, (size, rules), block, actions, moving))
+        };
 
         let mut over = simd.load(&block.boards.legal).equals(simd.splat(0));
         if self.settings.stop_at_target {
@@ -265,7 +285,7 @@ impl Game for Dynamics {
             over =
                 over | kernel::max_exponents(simd, block.boards.cells.get()).exceeds(below_target);
         }
-        (over, tally.finish(moving, &mut block.scores))
+        (over, rewards)
     }
 
     #[inline(always)]
@@ -276,12 +296,20 @@ impl Game for Dynamics {
         cells: &mut [u8],
     ) {
         let size = self.settings.size;
-        specialise!(size => simd.unpack(&boards.cells.get()[..size.cells()], cells));
+        if size == USUAL {
+            return simd.unpack(&boards.cells.get()[..USUAL.cells()], cells);
+        }
+        specialise!(simd, size, [3, 5] => simd.unpack(&boards.cells.get()[..size.cells()], cells));
     }
 
     #[inline(always)]
-    fn write_masks<const L: usize>(&self, boards: &Boards<L>, masks: &mut [u8]) {
-        kernel::write_masks(&boards.legal, masks.as_chunks_mut().0);
+    fn write_masks<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        boards: &Boards<L>,
+        masks: &mut [u8],
+    ) {
+        kernel::write_masks(simd, simd.load(&boards.legal), masks.as_chunks_mut().0);
     }
 
     #[inline(always)]
@@ -294,7 +322,7 @@ impl Game for Dynamics {
         let (size, cells) = (self.settings.size, block.boards.cells.get());
         let largest =
             specialise!(size, [4] => kernel::max_exponents(simd, &cells[..size.cells()])).spill();
-        fill::<_, L>(max_tiles, |lane| value_of(largest[lane]));
+        fill::<_, L>(max_tiles, |lane| VALUES[usize::from(largest[lane])]);
         fill::<_, L>(streaks, |lane| block.boards.streaks[lane].into());
     }
 }

@@ -1,6 +1,6 @@
 //! One position at a time, for agents that search or learn.
 
-use super::kernel::{self, Overflow, Tally};
+use super::kernel::{self, Scratch, Tally};
 use super::{Action, Reward, Rules, Size};
 use crate::error::Result;
 use crate::rng::{Chance, Stream};
@@ -85,13 +85,8 @@ impl<const N: usize> Mover<N> {
 
     /// Makes one move in place, and gives its points.
     pub fn slide(&self, board: &mut [u8; N], action: u8) -> f32 {
-        let (all, mut overflow) = (Scalar.splat(u8::MAX), Overflow::default());
-        let mut tally = Tally::new(
-            Scalar,
-            &Reward::Score,
-            self.rules.half_points,
-            &mut overflow,
-        );
+        let (all, mut scratch) = (Scalar.splat(u8::MAX), Scratch::new());
+        let mut tally = Tally::new(Scalar, &Reward::Score, self.rules.half_points, &mut scratch);
         kernel::slide(
             Scalar,
             self.size,
@@ -129,7 +124,7 @@ impl<const N: usize> Mover<N> {
         kernel::spawn(
             Scalar,
             self.planes(&mut after),
-            &[stream.draw()],
+            Scalar.splat_words(stream.draw()),
             self.four,
             all,
             Scalar.splat(0),

@@ -1,12 +1,12 @@
 //! Stateless functions of many positions, for learners and searches.
 
 use super::board::MAX_INPUT_EXPONENT;
-use super::kernel::{self, Overflow, Tally};
+use super::kernel::{self, Scratch, Tally};
 use super::{Action, Encoding, Reward, Rules, Size, Symmetry};
 use crate::batch::Number;
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Purpose, Stream};
-use crate::simd::{Backend, Lanes, Plane, Planes, Simd, WIDTH, dispatch, fill, padded};
+use crate::simd::{Backend, Plane, Planes, Simd, WIDTH, dispatch, fill, padded};
 use crate::size::specialise;
 
 /// Boards of one size as exponents, one after another and row by row.
@@ -83,7 +83,7 @@ impl<'a> Positions<'a> {
             (points.len(), 1),
         ]);
         let mut planes = Planes::zeroed(size.cells());
-        dispatch!(self.backend, simd => specialise!(size => {
+        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
             let planes = &mut planes.get_mut()[..size.cells()];
             for ((games, boards), after) in self.blocks().zip(after.chunks_mut(WIDTH * size.cells())) {
                 simd.pack(boards, planes);
@@ -108,7 +108,7 @@ impl<'a> Positions<'a> {
             .chunks_mut(WIDTH * size.cells())
             .zip(points.chunks_mut(WIDTH));
         // Each position takes four lanes, one for each move: that is the outputs' own order.
-        dispatch!(self.backend, simd => specialise!(size => {
+        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
             let sources = &mut sources.get_mut()[..size.cells()];
             let planes = &mut planes.get_mut()[..size.cells()];
             for (_, boards) in self.blocks() {
@@ -131,11 +131,11 @@ impl<'a> Positions<'a> {
         let size = self.size;
         self.check_room(&[(legal.len(), 1)]);
         let mut planes = Planes::zeroed(size.cells());
-        dispatch!(self.backend, simd => specialise!(size => {
+        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
             let planes = &mut planes.get_mut()[..size.cells()];
             for (games, boards) in self.blocks() {
                 simd.pack(boards, planes);
-                kernel::write_masks(&kernel::legal_moves(simd, size, planes).plane(), &mut legal[games]);
+                kernel::write_masks(simd, kernel::legal_moves(simd, size, planes), &mut legal[games]);
             }
         }));
     }
@@ -148,7 +148,7 @@ impl<'a> Positions<'a> {
         self.check_room(&[(spawned.len(), size.cells())]);
         let mut planes = Planes::zeroed(size.cells());
         let mut stream = Stream::new(seed, Purpose::Spawn, 0);
-        dispatch!(self.backend, simd => specialise!(size => {
+        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
             let planes = &mut planes.get_mut()[..size.cells()];
             for ((_, boards), spawned) in self.blocks().zip(spawned.chunks_mut(WIDTH * size.cells())) {
                 let mut draws = [0; WIDTH];
@@ -156,7 +156,7 @@ impl<'a> Positions<'a> {
                     *draw = stream.draw();
                 }
                 simd.pack(boards, planes);
-                kernel::spawn(simd, planes, &draws, four, simd.splat(u8::MAX), simd.splat(0));
+                kernel::spawn(simd, planes, simd.load_words(&draws), four, simd.splat(u8::MAX), simd.splat(0));
                 simd.unpack(planes, spawned);
             }
         }));
@@ -230,8 +230,8 @@ fn slide_and_score<S: Simd<WIDTH>>(
     planes: &mut [Plane<WIDTH>],
     actions: S::Lanes,
 ) -> [i64; WIDTH] {
-    let (all, mut overflow, mut points) = (simd.splat(u8::MAX), Overflow::default(), [0; WIDTH]);
-    let mut tally = Tally::new(simd, &Reward::Score, rules.half_points, &mut overflow);
+    let (all, mut scratch, mut points) = (simd.splat(u8::MAX), Scratch::new(), [0; WIDTH]);
+    let mut tally = Tally::new(simd, &Reward::Score, rules.half_points, &mut scratch);
     kernel::slide(
         simd,
         size,

@@ -155,9 +155,18 @@ pub fn spread(row: u16) -> [u64; 2] {
 /// overwrites what this one has too many.
 #[inline(always)]
 pub fn write_row(bytes: [u64; 2], out: &mut [u8]) {
-    let bytes = bytes.map(u64::to_le_bytes);
     match out.first_chunk_mut::<16>() {
-        Some(out) => out.copy_from_slice(bytes.as_flattened()),
-        None => out.copy_from_slice(&bytes.as_flattened()[..out.len()]),
+        Some(out) => {
+            out[..8].copy_from_slice(&bytes[0].to_le_bytes());
+            out[8..].copy_from_slice(&bytes[1].to_le_bytes());
+        }
+        None => write_last_row(bytes[0], bytes[1], out),
     }
+}
+
+/// Kept apart, or the compiler makes both cases one call of `memcpy`, at twice the step's time.
+#[cold]
+#[inline(never)]
+fn write_last_row(low: u64, high: u64, out: &mut [u8]) {
+    out.copy_from_slice(&[low, high].map(u64::to_le_bytes).as_flattened()[..out.len()]);
 }

@@ -8,7 +8,7 @@ use super::{Board, Encoding, Reward, Settings};
 use crate::batch::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::Stream;
-use crate::simd::{Lanes, Simd, fill, lanes_of};
+use crate::simd::{Lanes, Simd, Words, fill, lanes_of};
 
 /// Settings that have been checked, with the rules that they make.
 #[derive(Clone)]
@@ -146,8 +146,13 @@ impl Game for Dynamics {
     }
 
     #[inline(always)]
-    fn sample<const L: usize>(&self, boards: &[Position; L], draws: &[u32; L]) -> [u16; L] {
-        let mut actions = [0; L];
+    fn sample<S: Simd<L>, const L: usize>(
+        &self,
+        _: S,
+        boards: &[Position; L],
+        draws: S::Words,
+    ) -> [u16; L] {
+        let (draws, mut actions) = (draws.store(), [0; L]);
         for lane in 0..L {
             actions[lane] = boards[lane].legal.sample(self.settings.size, draws[lane]);
         }
@@ -197,7 +202,12 @@ impl Game for Dynamics {
     }
 
     #[inline(always)]
-    fn write_masks<const L: usize>(&self, boards: &[Position; L], masks: &mut [u8]) {
+    fn write_masks<S: Simd<L>, const L: usize>(
+        &self,
+        _: S,
+        boards: &[Position; L],
+        masks: &mut [u8],
+    ) {
         let Settings { size, gravity, .. } = self.settings;
         for (position, first) in boards
             .iter()
@@ -217,7 +227,7 @@ impl Game for Dynamics {
         [moves_left, _]: Extras,
     ) {
         fill::<_, L>(moves_left, |lane| match self.settings.max_moves {
-            Some(limit) => u64::from(limit).saturating_sub(block.moves[lane]) as i64,
+            Some(limit) => u64::from(limit).saturating_sub(block.moves.get(lane)) as i64,
             None => -1,
         });
     }

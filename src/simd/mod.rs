@@ -12,8 +12,9 @@ mod planes;
 mod scalar;
 mod transpose;
 mod vector;
+mod words;
 
-use std::ops::{Add, BitAnd, BitOr, Not, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
 pub use backend::Backend;
 pub(crate) use backend::{Token, baseline, dispatch};
@@ -31,14 +32,26 @@ pub type Plane<const L: usize> = [u8; L];
 /// A way to compute on `L` lanes. Holding one proves that the CPU can.
 pub trait Simd<const L: usize>: Copy {
     type Lanes: Lanes<L>;
+    type Words: Words<L>;
     type Isa: InstructionSet;
 
     /// For a game that works on one [`Bitboard`] at a time, and not in lanes.
     fn isa(self) -> Self::Isa;
+    /// Runs `work`, an `#[inline(always)]` closure, as a function of its own. One huge function
+    /// would take minutes to compile, and spill its registers.
+    fn apart<R>(self, work: impl FnOnce() -> R) -> R;
+
     fn splat(self, byte: u8) -> Self::Lanes;
     fn load(self, plane: &Plane<L>) -> Self::Lanes;
     /// The mask whose lane `i` is bit `i`.
     fn mask(self, bits: u32) -> Self::Lanes;
+    fn splat_words(self, word: u32) -> Self::Words;
+    fn load_words(self, words: &[u32; L]) -> Self::Words;
+    fn widen(self, bytes: Self::Lanes) -> Self::Words;
+    /// Of words below 256.
+    fn narrow(self, words: Self::Words) -> Self::Lanes;
+    /// Each lane's four bytes.
+    fn interleave(self, planes: [Self::Lanes; 4]) -> [[u8; 4]; L];
     /// Spreads up to `L` boards, stored one after another, over one plane per cell.
     fn pack(self, boards: &[u8], planes: &mut [Plane<L>]);
     /// The inverse of `pack`, for as many boards as `boards` holds.
@@ -52,11 +65,12 @@ pub trait Lanes<const L: usize>:
     + Sub<Output = Self>
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
+    + BitXor<Output = Self>
     + Not<Output = Self>
 {
     fn plane(self) -> Plane<L>;
-    /// The plane, for a loop over the lanes in wider numbers. It passes through memory: such a
-    /// loop compiles to widening loads, but to a tangle of shuffles if it can see a register.
+    /// The plane, by way of memory, where the compiler loses sight of how it was made. Otherwise
+    /// it picks single lanes out of a register, and turns logic on a mask into slower blends.
     fn spill(self) -> Plane<L>;
     fn equals(self, other: Self) -> Self;
     /// Compares as signed bytes, which is one instruction everywhere.
@@ -68,6 +82,27 @@ pub trait Lanes<const L: usize>:
     fn select(self, chosen: Self, otherwise: Self) -> Self;
     /// Of a mask: bit `i` is lane `i`.
     fn bits(self) -> u32;
+    /// Of a mask: whether each lane is in it.
+    fn flags(self) -> [bool; L];
+}
+
+/// `L` 32-bit numbers in registers. Arithmetic wraps.
+///
+/// Plain loops would do, but what the compiler makes of them changes with their surroundings.
+pub trait Words<const L: usize>:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + BitAnd<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<usize, Output = Self>
+    + Shr<usize, Output = Self>
+{
+    fn store(self) -> [u32; L];
+    /// Of words below 2^31.
+    fn to_f32(self) -> [f32; L];
+    fn add_to(self, sums: &mut [i64; L]);
 }
 
 /// The lanes whose bits are set, lowest first.
@@ -92,6 +127,20 @@ pub fn fill<T, const L: usize>(out: &mut [T], value: impl Fn(usize) -> T) {
         for (lane, out) in out.iter_mut().enumerate() {
             *out = value(lane);
         }
+    }
+}
+
+/// Fills `out`, which is shorter than `L` only in a batch's last block, from a whole block's items.
+#[inline(always)]
+pub fn write_front<T: Copy, const L: usize>(out: &mut [T], items: &[T; L]) {
+    #[cold]
+    #[inline(never)]
+    fn write_part<T: Copy, const L: usize>(out: &mut [T], items: &[T; L]) {
+        out.copy_from_slice(&items[..out.len()]);
+    }
+    match <&mut [T; L]>::try_from(&mut *out) {
+        Ok(out) => *out = *items,
+        Err(_) => write_part(out, items),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::num::Wrapping;
 
 use super::backend::{Baseline, baseline};
-use super::{Lanes, Plane, Simd};
+use super::{Lanes, Plane, Simd, Words};
 
 #[derive(Clone, Copy)]
 pub struct Scalar;
@@ -15,11 +15,17 @@ fn mask(condition: bool) -> Wrapping<u8> {
 
 impl Simd<1> for Scalar {
     type Lanes = Wrapping<u8>;
+    type Words = Wrapping<u32>;
     type Isa = Baseline;
 
     #[inline(always)]
     fn isa(self) -> Baseline {
         baseline()
+    }
+
+    #[inline(always)]
+    fn apart<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
     }
 
     #[inline(always)]
@@ -35,6 +41,31 @@ impl Simd<1> for Scalar {
     #[inline(always)]
     fn mask(self, bits: u32) -> Self::Lanes {
         mask(bits & 1 != 0)
+    }
+
+    #[inline(always)]
+    fn splat_words(self, word: u32) -> Self::Words {
+        Wrapping(word)
+    }
+
+    #[inline(always)]
+    fn load_words(self, words: &[u32; 1]) -> Self::Words {
+        Wrapping(words[0])
+    }
+
+    #[inline(always)]
+    fn widen(self, bytes: Self::Lanes) -> Self::Words {
+        Wrapping(bytes.0.into())
+    }
+
+    #[inline(always)]
+    fn narrow(self, words: Self::Words) -> Self::Lanes {
+        Wrapping(words.0 as u8)
+    }
+
+    #[inline(always)]
+    fn interleave(self, planes: [Self::Lanes; 4]) -> [[u8; 4]; 1] {
+        [planes.map(|plane| plane.0)]
     }
 
     #[inline(always)]
@@ -87,5 +118,27 @@ impl Lanes<1> for Wrapping<u8> {
     #[inline(always)]
     fn bits(self) -> u32 {
         u32::from(self.0 & 1)
+    }
+
+    #[inline(always)]
+    fn flags(self) -> [bool; 1] {
+        [self.0 != 0]
+    }
+}
+
+impl Words<1> for Wrapping<u32> {
+    #[inline(always)]
+    fn store(self) -> [u32; 1] {
+        [self.0]
+    }
+
+    #[inline(always)]
+    fn to_f32(self) -> [f32; 1] {
+        [self.0 as f32]
+    }
+
+    #[inline(always)]
+    fn add_to(self, sums: &mut [i64; 1]) {
+        sums[0] = sums[0].wrapping_add(self.0.into());
     }
 }

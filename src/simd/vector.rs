@@ -1,8 +1,9 @@
 //! [`WIDTH`] lanes, on any instruction set of `fearless_simd`.
 
 use fearless_simd::prelude::{Bytes, Select, SimdBase, SimdMask};
-use fearless_simd::{Simd as InstructionSet, i8x32, mask8x32, u8x16, u8x32};
+use fearless_simd::{Simd as InstructionSet, i8x32, mask8x32, u8x16, u8x32, u16x16};
 
+use super::words::VectorWords;
 use super::{Lanes, Plane, Simd, WIDTH, transpose};
 
 #[derive(Clone, Copy)]
@@ -10,11 +11,17 @@ pub struct Vector<I>(pub I);
 
 impl<I: InstructionSet> Simd<WIDTH> for Vector<I> {
     type Lanes = u8x32<I>;
+    type Words = VectorWords<I>;
     type Isa = I;
 
     #[inline(always)]
     fn isa(self) -> I {
         self.0
+    }
+
+    #[inline(never)]
+    fn apart<R>(self, work: impl FnOnce() -> R) -> R {
+        self.0.vectorize(work)
     }
 
     #[inline(always)]
@@ -30,6 +37,45 @@ impl<I: InstructionSet> Simd<WIDTH> for Vector<I> {
     #[inline(always)]
     fn mask(self, bits: u32) -> Self::Lanes {
         to_bytes(mask8x32::from_bitmask(self.0, bits.into()))
+    }
+
+    #[inline(always)]
+    fn splat_words(self, word: u32) -> Self::Words {
+        VectorWords::splat(self.0, word)
+    }
+
+    #[inline(always)]
+    fn load_words(self, words: &[u32; WIDTH]) -> Self::Words {
+        VectorWords::load(self.0, words)
+    }
+
+    #[inline(always)]
+    fn widen(self, bytes: Self::Lanes) -> Self::Words {
+        VectorWords::widen(bytes)
+    }
+
+    #[inline(always)]
+    fn narrow(self, words: Self::Words) -> Self::Lanes {
+        words.narrow()
+    }
+
+    #[inline(always)]
+    fn interleave(self, [a, b, c, d]: [Self::Lanes; 4]) -> [[u8; 4]; WIDTH] {
+        let (firsts, lasts) = (a.interleave(b), c.interleave(d));
+        let low = firsts
+            .0
+            .bitcast::<u16x16<I>>()
+            .interleave(lasts.0.bitcast::<u16x16<I>>());
+        let high = firsts
+            .1
+            .bitcast::<u16x16<I>>()
+            .interleave(lasts.1.bitcast::<u16x16<I>>());
+        let (parts, mut bytes) = ([low.0, low.1, high.0, high.1], [[0; 4]; WIDTH]);
+        for part in 0..4 {
+            bytes.as_flattened_mut().as_chunks_mut().0[part] =
+                parts[part].bitcast::<u8x32<I>>().to_array();
+        }
+        bytes
     }
 
     #[inline(always)]
@@ -105,5 +151,12 @@ impl<I: InstructionSet> Lanes<WIDTH> for u8x32<I> {
     #[inline(always)]
     fn bits(self) -> u32 {
         to_mask(self).to_bitmask() as u32
+    }
+
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn flags(self) -> [bool; WIDTH] {
+        // SAFETY: each byte is 0 or 1, as a `bool` is.
+        unsafe { std::mem::transmute((self & 1).to_array()) }
     }
 }

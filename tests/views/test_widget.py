@@ -109,7 +109,7 @@ def test_hint_autoplay_pause_and_speed(lab):
     expect(root.get_by_role("alert")).to_contain_text("Game over")
     lab.expect_game(root)
     assert lab.value(
-        "(agents.Greedy().act(env.replay()._frames.exponents[:-1]).tolist())"
+        "(agents.Greedy().act(env.replay()._frames.cells[:-1]).tolist())"
     ) == lab.value(ACTIONS)
 
 

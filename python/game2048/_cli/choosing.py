@@ -1,6 +1,7 @@
 """Choosing an agent and its game on the command line."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from .._games import GAMES
 from .._rules import Rules
 from . import options
 
+USUAL = "expectimax, or greedy under a combo"
 NAMES = ("random", "greedy", "montecarlo", "expectimax", "perfect")
 HELP = f"{', '.join(NAMES)}, or a file from 'game2048 train'"
 
@@ -58,7 +60,7 @@ def choose_with_game(
             raise ValueError("--rules is for 2048, not for match3")
         if name not in ("random", "greedy"):
             raise ValueError(f"{name} cannot play match3: random and greedy can")
-        agent = choose(name, size, None, **choice)._for_game(game, gravity)
+        agent = replace(choose(name, size, None, **choice), game=game, gravity=bool(gravity))  # type: ignore[type-var]
         return agent, options.given(size=size, kinds=kinds, max_moves=max_moves)
     if kinds or gravity:
         raise ValueError("--kinds and --gravity need --game match3")
@@ -67,13 +69,18 @@ def choose_with_game(
     )
 
 
+def usual(rules: Rules | None) -> str:
+    """The agent for one who named none. A search cannot serve a combo."""
+    return "greedy" if rules and rules.combo else "expectimax"
+
+
 def choose(
     name: str,
-    size: tuple[int, int] | None,
-    rules: Rules | None,
-    depth: int | None,
-    move_seconds: float | None,
-    playouts: int | None,
+    size: tuple[int, int] | None = None,
+    rules: Rules | None = None,
+    depth: int | None = None,
+    move_seconds: float | None = None,
+    playouts: int | None = None,
 ) -> agents.Agent:
     search = options.given(depth=depth, seconds=move_seconds)
     if search and name in NAMES and name != "expectimax":

@@ -7,7 +7,7 @@ from typing import Any
 from .._arrays import decode, legal_moves
 from .._controller import ask_agent
 from .._game2048 import Game2048
-from .._rules import Action, Rules, checked_rules, spelled
+from .._rules import Action, Rules
 from .._views import text
 from .._views.palette import Still
 from . import choosing, options, positions
@@ -30,13 +30,13 @@ def add_to(commands: options.Commands) -> None:
         metavar="FILE",
         help="a typed board, a saved game or the original game's save; - is standard input",
     )
-    add("--agent", default="expectimax", help=choosing.HELP)
+    add("--agent", help=f"{choosing.HELP} (default: {choosing.USUAL})")
     options.add_rules(add, "the save's, the agent's, or classic")
     choosing.add_options(add)
     add("--json", dest="as_json", action="store_true", help="print the result as JSON")
 
 
-def run(source: str, agent: str, rules: Rules | None, as_json: bool, **choice: Any) -> None:
+def run(source: str, agent: str | None, rules: Rules | None, as_json: bool, **choice: Any) -> None:
     position = positions.read(source, rules)
     if isinstance(position, Game2048):
         board, rules = position.board, position._rule_set
@@ -46,11 +46,10 @@ def run(source: str, agent: str, rules: Rules | None, as_json: bool, **choice: A
         raise ValueError("the board has no tile")
     exponents, hint = decode(board, "values", size=board.shape), None
     if legal_moves(exponents).any():
-        adviser = choosing.choose(agent, (len(board), len(board[0])), rules, **choice)
-        if rules and rules != checked_rules(adviser.rules):
-            raise ValueError(
-                f"the game has the rules {spelled(rules)}, and the agent plays by other rules"
-            )
+        size = len(board), len(board[0])
+        adviser = choosing.choose(agent or choosing.usual(rules), size, rules, **choice)
+        if rules:
+            adviser = adviser._fitted(Game2048(size, rules=rules))
         hint = ask_agent(adviser, exponents)
     best = hint and Action(hint.action).name.lower()
 

@@ -81,7 +81,13 @@ def rules(text: str) -> Rules:
 def _field_value(field: str, text: str) -> object:
     words = {"true": True, "false": False, "none": None}
     try:
-        return words[text] if text in words else int(text) if text.isdecimal() else float(text)
+        return (
+            words[text]
+            if text in words
+            else int(text)
+            if text.lstrip("-").isdecimal()
+            else float(text)
+        )
     except ValueError:
         raise ValueError(f"{field} must be a number, true, false or none, got {text!r}") from None
 

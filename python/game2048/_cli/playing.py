@@ -10,8 +10,7 @@ from .._extras import require
 from .._files import check_writable
 from .._game2048 import Game2048
 from .._rules import Action, Rules, spelled
-from ..agents import Expectimax, Greedy
-from . import keeping, options, positions
+from . import choosing, keeping, options, positions
 
 HELP = "Arrows or WASD move, U undoes, R restarts, H hints, Q quits."
 
@@ -76,9 +75,8 @@ def run(
 
     previous = keeping.set_aside(saved) if saved and is_new else None
     game._set_render_mode(None)
-    # A search cannot serve a combo.
-    adviser = Greedy if game._rule_set.combo else Expectimax
-    controller = Controller(game, adviser(rules=game._rule_set))
+    adviser = choosing.usual(game._rule_set)
+    controller = Controller(game, choosing.choose(adviser))
 
     def change(attempt: Callable[[], bool | None], failure: str = "", success: str = "") -> None:
         nonlocal best, status
@@ -102,7 +100,7 @@ def run(
 
     def hint() -> None:
         nonlocal status
-        kind = "Hint (greedy)" if adviser is Greedy else "Hint"
+        kind = "Hint (greedy)" if adviser == "greedy" else "Hint"
         status = "" if game.done else f"{kind}: {Action(controller.choose()).name.lower()}"
 
     def scene() -> screen.Scene:

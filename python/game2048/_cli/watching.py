@@ -33,9 +33,8 @@ def add_to(commands: options.Commands) -> None:
     add(
         "source",
         nargs="?",
-        default="expectimax",
         metavar="AGENT_OR_REPLAY",
-        help=f"a replay, or {choosing.HELP}",
+        help=f"a replay, or {choosing.HELP} (default: {choosing.USUAL})",
     )
     add("--speed", type=options.positive, default=8.0, help="in moves a second")
     add("--seed", type=options.seed, help="for the agent's game")
@@ -77,7 +76,10 @@ class _Live:
         return f"Score: {env.score:,}   Moves: {env.moves:,}{env._counter_text()}", env._still()
 
 
-def run(source: str, speed: float, save: Path | None, **game_options: Any) -> None:
+def run(source: str | None, speed: float, save: Path | None, **game_options: Any) -> None:
+    if source is None:
+        is_match3 = game_options["game"] == "match3"
+        source = "greedy" if is_match3 else choosing.usual(game_options["rules"])
     in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if in_terminal:
         require("prompt_toolkit", "terminal")

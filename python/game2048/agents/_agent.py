@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from .. import _core
 from .._files import PICKLE_VERSION, check_pickle
 from .._progress import ProgressBar
 from .._rules import RulesLike, native_rules
+from .._single import SingleEnv
 
 
 class Agent:
@@ -21,6 +22,7 @@ class Agent:
         rules: The rules of 2048 that it plays by.
     """
 
+    _GAMES: ClassVar[tuple[str, ...]] = ("2048",)
     game: str = "2048"
     rules: RulesLike
 
@@ -35,11 +37,28 @@ class Agent:
         """Those of the game that the agent was made for."""
         return {"rules": self.rules}
 
-    def _for_game(self, game: str, gravity: bool | None) -> "Agent":
-        """This agent, or its like, for that game."""
-        if game != self.game:
-            raise ValueError(f"{type(self).__name__} cannot play {game}: Random and Greedy can")
-        return self
+    def _fitted(self, env: SingleEnv) -> "Agent":
+        """This agent, or a twin that plays by `env`'s rules. It fails if there can be none."""
+        wanted = {"game": env._GAME} | env._agent_arguments()
+        if env._GAME not in self._GAMES:
+            raise ValueError(
+                f"{type(self).__name__} cannot play {env._GAME}: Random and Greedy can"
+            )
+        size = self._env_arguments().get("size", env._board_shape)
+        if size != env._board_shape:
+            ours, theirs = ("x".join(map(str, each)) for each in (size, env._board_shape))
+            raise ValueError(f"the board's size must be {ours}, as the agent's is, got {theirs}")
+        if all(getattr(self, name) == value for name, value in wanted.items()):
+            return self
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self) | wanted)
+        vars(twin).pop("_native", None)
+        twin._check_serves(size)
+        return twin
+
+    def _check_serves(self, size: tuple[int, int]) -> None:
+        """Fails now, and not at the first move, if the agent cannot play by its rules."""
+        self._native.act(np.zeros((0, *size), np.uint8), native_rules(self.rules), 0, bool)
 
     def _acts_natively(self) -> bool:
         """False for a subclass with an `act` of its own, which must be asked through it."""
@@ -48,7 +67,7 @@ class Agent:
     def act(self, exponents: ArrayLike) -> Any:
         """The move to play: an int for one position, and an int64 array for several.
 
-        It is 0 where no move is legal.
+        In match-3, `exponents` holds the kinds. It is 0 where no move is legal.
         """
         actions = self._ask(self._native.act, exponents)
         return actions if actions.ndim else int(actions)

@@ -59,10 +59,14 @@ def evaluate(
     if game is None:
         game = agent.game if isinstance(agent, Agent) else "2048"
     single, batch = classes_of(game)
+    if game == "2048" and (strays := env_arguments.keys() & {"kinds", "gravity", "max_moves"}):
+        raise TypeError(f"{min(strays)} needs game='match3'")
     if isinstance(agent, Agent):
-        agent = agent._for_game(game, env_arguments.get("gravity") if game == "match3" else None)
-        env_arguments = agent._env_arguments() | env_arguments | PLAIN | {"obs": CELLS[game]}
+        own = agent._env_arguments() if game == agent.game else {}
+        env_arguments = own | env_arguments | PLAIN | {"obs": CELLS[game]}
     like = single(**env_arguments)
+    if isinstance(agent, Agent):
+        agent = agent._fitted(like)
     _check_games_end(like._saved_settings())
 
     with ProgressBar("evaluating", games, progress) as bar:

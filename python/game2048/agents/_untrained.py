@@ -1,7 +1,7 @@
 """The agents that need no training."""
 
 import operator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._games import classes_of
-from .._rules import Rules, RulesLike, checked_rules, native_rules
+from .._rules import Rules, RulesLike, checked_rules
 from .._types import Seed
 from ._agent import Agent
 from ._match3 import Match3Baseline
@@ -20,13 +20,8 @@ class _Untrained(Agent):
     def __post_init__(self) -> None:
         vars(self)["rules"] = checked_rules(self.rules)
         self._native  # noqa: B018 (building it checks the arguments)
-
-
-def _check_serves(agent: Agent) -> None:
-    """Fails now, and not at the first move, if the agent cannot play by its rules."""
-    if checked_rules(agent.rules).combo:
-        size = agent._env_arguments().get("size", (4, 4))
-        agent._native.act(np.zeros((0, *size), np.uint8), native_rules(agent.rules), 0, bool)
+        if checked_rules(self.rules).combo:
+            self._check_serves(self._env_arguments().get("size", (4, 4)))
 
 
 class _Sampling(_Untrained):
@@ -45,6 +40,7 @@ class _Sampling(_Untrained):
 class _Baseline(_Untrained):
     """An agent that plays both games."""
 
+    _GAMES = ("2048", "match3")
     gravity: bool
 
     def __post_init__(self) -> None:
@@ -59,15 +55,6 @@ class _Baseline(_Untrained):
 
     def _env_arguments(self) -> dict[str, Any]:
         return {"gravity": self.gravity} if self.game == "match3" else {"rules": self.rules}
-
-    def _for_game(self, game: str, gravity: bool | None) -> Agent:
-        gravity = self.gravity and game == self.game if gravity is None else gravity
-        if (game, gravity) == (self.game, self.gravity):
-            return self
-        if self.game == "match3" and game != self.game:
-            raise ValueError(f"the agent is for match3, and the game is {game}")
-        twin: Agent = replace(self, game=game, gravity=gravity)  # type: ignore[type-var]
-        return twin
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,10 +113,6 @@ class MonteCarlo(_Sampling):
     seed: Seed | None = None
     rules: RulesLike = "classic"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _check_serves(self)
-
     @cached_property
     def _native(self) -> _core.Agent:
         return _core.Agent.monte_carlo(self.playouts, self.horizon)
@@ -163,7 +146,6 @@ class Expectimax(_Untrained):
         if self.rules is None:
             vars(self)["rules"] = self.value.rules if self.value else "classic"
         super().__post_init__()
-        _check_serves(self)
 
     @cached_property
     def _native(self) -> _core.Agent:

@@ -7,10 +7,10 @@ mod spawn;
 mod tally;
 
 pub use combo::advance_streaks;
-pub use legal::{allows, legal_moves, write_masks};
+pub use legal::{allows, legal_moves, sample, write_masks};
 pub use slide::{line_cell, slide, slide_line};
 pub use spawn::{deal, spawn};
-pub use tally::{Overflow, Tally};
+pub use tally::{Scratch, Tally};
 
 use super::Action;
 use crate::simd::{Lanes, Plane, Simd};

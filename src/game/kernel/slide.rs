@@ -19,6 +19,7 @@ pub fn slide<S: Simd<L>, const L: usize>(
     let down = actions.equals(simd.splat(Action::Down as u8));
     let vertical = down | actions.equals(simd.splat(Action::Up as u8));
     let reversed = down | actions.equals(simd.splat(Action::Right as u8));
+    let (vertical, reversed) = (simd.load(&vertical.spill()), simd.load(&reversed.spill()));
     let (rows, columns) = (Lines::rows(size), Lines::columns(size));
     if L == 1 {
         // A single game need not be turned: it can be read in its move's direction.
@@ -129,9 +130,8 @@ fn transpose<S: Simd<L>, const L: usize>(
         for column in 0..side {
             if column < row {
                 let (below, above) = (row * side + column, column * side + row);
-                let (a, b) = (simd.load(&planes[below]), simd.load(&planes[above]));
-                planes[below] = mask.select(b, a).plane();
-                planes[above] = mask.select(a, b).plane();
+                let (a, b) = swapped(mask, simd.load(&planes[below]), simd.load(&planes[above]));
+                (planes[below], planes[above]) = (a.plane(), b.plane());
             }
         }
     }
@@ -199,11 +199,15 @@ pub fn slide_line<S: Simd<L>, const L: usize>(
 fn mirror<V: Lanes<L>, const L: usize>(line: &mut [V], mask: V) {
     for near in 0..line.len() / 2 {
         let far = line.len() - 1 - near;
-        (line[near], line[far]) = (
-            mask.select(line[far], line[near]),
-            mask.select(line[near], line[far]),
-        );
+        (line[near], line[far]) = swapped(mask, line[near], line[far]);
     }
+}
+
+/// The two, swapped in the lanes of `mask`. Two blends take longer on most CPUs.
+#[inline(always)]
+fn swapped<V: Lanes<L>, const L: usize>(mask: V, a: V, b: V) -> (V, V) {
+    let difference = (a ^ b) & mask;
+    (a ^ difference, b ^ difference)
 }
 
 /// Moves the tiles towards index 0. It starts at the far end, so one pass is enough.
@@ -212,9 +216,10 @@ fn close_gaps<V: Lanes<L>, const L: usize>(line: &mut [V], empty: V) {
     let last = line.len() - 1;
     for gap in (0..last).rev() {
         let is_gap = line[gap].equals(empty);
+        line[gap] = line[gap] | (line[gap + 1] & is_gap);
         // Not `gap..last`: a constant bound unrolls early, which keeps the line in registers.
         for i in 0..last {
-            if i >= gap {
+            if i > gap {
                 line[i] = is_gap.select(line[i + 1], line[i]);
             }
         }

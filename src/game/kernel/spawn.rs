@@ -1,23 +1,16 @@
 //! New tiles. One draw places one tile: it chooses among the empty cells, in row-major order,
 //! and its remainder decides between a 2 and a 4.
 
-use crate::rng::{Chance, Stream, choose_small};
+use crate::rng::{Chance, Stream, choose, choose_small};
 use crate::simd::{Lanes, Plane, Simd};
 use crate::size::MAX_CELLS;
-
-/// The rank of the chosen cell among the `empty` ones, and the exponent of its tile.
-#[inline(always)]
-fn new_tile(draw: u32, empty: u32, four: Chance) -> (u8, u8) {
-    let (rank, remainder) = choose_small(draw, empty);
-    (rank as u8, 1 + u8::from(four.happens(remainder)))
-}
 
 /// Adds a tile in each lane of `spawning` that has an empty cell. In `fours` it is a 4.
 #[inline(always)]
 pub fn spawn<S: Simd<L>, const L: usize>(
     simd: S,
     planes: &mut [Plane<L>],
-    draws: &[u32; L],
+    draws: S::Words,
     four: Chance,
     spawning: S::Lanes,
     fours: S::Lanes,
@@ -29,14 +22,10 @@ pub fn spawn<S: Simd<L>, const L: usize>(
         last_rank = last_rank - simd.load(plane).equals(zero);
     }
 
-    let last_rank = last_rank.spill();
-    let (mut ranks, mut tiles) = ([0; L], [0; L]);
-    for lane in 0..L {
-        (ranks[lane], tiles[lane]) = new_tile(draws[lane], u32::from(last_rank[lane]) + 1, four);
-    }
-
-    let tiles = simd.load(&tiles).max(fours & simd.splat(2)) & spawning;
-    let mut countdown = simd.load(&ranks);
+    let counts = simd.widen(last_rank) + simd.splat_words(1);
+    let (mut countdown, remainders) = choose_small(simd, draws, counts);
+    let tiles = simd.splat(1) + (four.happens_in(simd, remainders) | (fours & simd.splat(1)));
+    let tiles = simd.load(&(tiles & spawning).spill());
     for plane in planes {
         let cell = simd.load(plane);
         *plane = (cell | ((cell | countdown).equals(zero) & tiles)).plane();
@@ -58,7 +47,8 @@ pub fn deal<const L: usize>(
     }
     let mut ranks = [0; MAX_CELLS];
     for dealt in 0..tiles {
-        let (rank, tile) = new_tile(stream.draw(), (planes.len() - dealt) as u32, four);
+        let (rank, remainder) = choose(stream.draw(), (planes.len() - dealt) as u32);
+        let (rank, tile) = (rank as u8, 1 + u8::from(four.happens(remainder)));
         ranks[dealt] = rank;
         // Undoing the earlier choices, last first, turns a rank into a cell without a scan.
         let earlier = ranks[..dealt].iter().rev();

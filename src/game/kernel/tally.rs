@@ -6,7 +6,7 @@
 use crate::batch::Real;
 use crate::game::Reward;
 use crate::game::board::value_of;
-use crate::simd::{Lanes, Plane, Simd, fill, lanes_of};
+use crate::simd::{Lanes, Plane, Simd, Words, fill, lanes_of};
 
 const LARGEST_SMALL: u8 = 11;
 /// By exponent: the tiles from 4 to 64 in units of 4, and from 128 to 2048 in units of 128.
@@ -15,10 +15,14 @@ const HIGH_DIGIT: [u8; 16] = [0, 0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 0, 0, 0, 0];
 /// How many digits of at most 16 a byte can add up.
 const BYTE_CAPACITY: usize = 15;
 
-/// The wide sums, which most steps never touch. They live apart from the [`Tally`], so that
-/// its own fields can stay in registers.
-#[derive(Default)]
-pub struct Overflow<const L: usize>(Option<Sums<L>>);
+/// A [`Tally`]'s memory. It lives apart, so that the tally's own fields can stay in registers.
+#[repr(C, align(32))]
+pub struct Scratch<const L: usize> {
+    /// The tiles that have been reported and not yet summed, as exponents or 0.
+    pending: [Plane<L>; BYTE_CAPACITY],
+    /// The wide sums, which most steps never touch.
+    sums: Option<Sums<L>>,
+}
 
 struct Sums<const L: usize> {
     points: [i64; L],
@@ -30,15 +34,10 @@ pub struct Tally<'a, S: Simd<L>, const L: usize> {
     simd: S,
     reward: &'a Reward,
     half_points: bool,
-    /// Tiles above this exponent go to the overflow.
-    largest_small: S::Lanes,
-    low: S::Lanes,
-    high: S::Lanes,
-    exponents: S::Lanes,
-    /// Not 0 in the lanes that made a tile.
-    made: S::Lanes,
-    room: usize,
-    overflow: &'a mut Overflow<L>,
+    /// Each lane's largest tile made.
+    largest: S::Lanes,
+    count: usize,
+    scratch: &'a mut Scratch<L>,
 }
 
 impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
@@ -47,108 +46,95 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
         simd: S,
         reward: &'a Reward,
         half_points: bool,
-        overflow: &'a mut Overflow<L>,
+        scratch: &'a mut Scratch<L>,
     ) -> Self {
-        let zero = simd.splat(0);
-        // A table's entries are doubles, so all its tiles go lane by lane.
-        let largest_small = simd.splat(if matches!(reward, Reward::Table(_)) {
-            0
-        } else {
-            LARGEST_SMALL
-        });
         Self {
             simd,
             reward,
             half_points,
-            largest_small,
-            low: zero,
-            high: zero,
-            exponents: zero,
-            made: zero,
-            room: BYTE_CAPACITY,
-            overflow,
+            largest: simd.splat(0),
+            count: 0,
+            scratch,
         }
     }
 
     /// Must come before this many calls of [`Self::add`].
     #[inline(always)]
     pub fn make_room(&mut self, reports: usize) {
-        if self.room < reports {
-            let (points, exponents) = (self.small_points(), self.exponents.spill());
-            let sums = self.overflow.sums();
+        if self.count + reports > BYTE_CAPACITY {
+            let (points, exponents) = self.sum_pending();
+            let (sums, exponents) = (self.scratch.sums(), exponents.spill());
+            points.add_to(&mut sums.points);
             for lane in 0..L {
-                sums.points[lane] += i64::from(points[lane]);
                 sums.rewards[lane] += f64::from(exponents[lane]);
             }
-            let zero = self.simd.splat(0);
-            (self.low, self.high, self.exponents, self.room) = (zero, zero, zero, BYTE_CAPACITY);
         }
-        self.room -= reports;
     }
 
-    /// Counts at most one tile in each lane, given as its exponent or 0.
+    /// Reports at most one tile in each lane, as its exponent or 0.
     #[inline(always)]
     pub fn add(&mut self, made: S::Lanes) {
-        let large = made.exceeds(self.largest_small);
-        let small = made & !large;
-        self.low = self.low + small.look_up(&LOW_DIGIT);
-        self.high = self.high + small.look_up(&HIGH_DIGIT);
-        self.exponents = self.exponents + small;
-        self.made = self.made | made;
-        if large.bits() != 0 {
-            self.overflow.add(made.plane(), large.bits(), self.reward);
-        }
+        self.scratch.pending[self.count] = made.plane();
+        self.count += 1;
+        self.largest = self.largest.max(made);
     }
 
     /// The mask of the lanes that made a tile.
     #[inline(always)]
     pub fn merged(&self) -> S::Lanes {
-        self.made.exceeds(self.simd.splat(0))
+        self.largest.exceeds(self.simd.splat(0))
     }
 
+    /// The points and the exponents of the small pending tiles. The others go to the wide sums.
     #[inline(always)]
-    fn small_points(&self) -> [i32; L] {
-        let (low, high) = (self.low.spill(), self.high.spill());
-        let mut points = [0; L];
-        // In one loop, the compiler would interleave the digits byte by byte.
-        for lane in 0..L {
-            points[lane] = i32::from(high[lane]) << 7;
+    fn sum_pending(&mut self) -> (S::Words, S::Lanes) {
+        let (simd, count) = (self.simd, std::mem::take(&mut self.count));
+        // A table's entries are doubles, so all its tiles go lane by lane.
+        let largest_small = simd.splat(if matches!(self.reward, Reward::Table(_)) {
+            0
+        } else {
+            LARGEST_SMALL
+        });
+        if self.largest.exceeds(largest_small).bits() != 0 {
+            for report in 0..count {
+                let made = simd.load(&self.scratch.pending[report]);
+                self.scratch
+                    .take_large(report, made.exceeds(largest_small).bits(), self.reward);
+            }
         }
-        for lane in 0..L {
-            points[lane] += i32::from(low[lane]) << 2;
+        let [mut low, mut high, mut exponents] = [simd.splat(0); 3];
+        for made in &self.scratch.pending[..count] {
+            let made = simd.load(made);
+            low = low + made.look_up(&LOW_DIGIT);
+            high = high + made.look_up(&HIGH_DIGIT);
+            exponents = exponents + made;
         }
-        points
+        ((simd.widen(low) + (simd.widen(high) << 5)) << 2, exponents)
     }
 
     /// Adds the move's points to `scores`, and gives its rewards.
     #[inline(always)]
-    pub fn finish<R: Real>(self, moving: S::Lanes, scores: &mut [i64; L]) -> [R; L] {
-        let mut points = self.small_points();
+    pub fn finish<R: Real>(mut self, moving: S::Lanes, scores: &mut [i64; L]) -> [R; L] {
+        let (mut points, exponents) = self.sum_pending();
         if self.half_points {
-            for lane in 0..L {
-                points[lane] >>= 1;
-            }
+            points = points >> 1;
         }
-        for lane in 0..L {
-            scores[lane] = scores[lane].wrapping_add(points[lane].into());
-        }
+        points.add_to(scores);
         let small_rewards = match self.reward {
             Reward::Score => points,
-            Reward::Survival => widen((moving & self.simd.splat(1)).spill()),
-            Reward::Log2 | Reward::Table(_) => widen(self.exponents.spill()),
+            Reward::Survival => self.simd.widen(moving & self.simd.splat(1)),
+            Reward::Log2 | Reward::Table(_) => self.simd.widen(exponents),
         };
-        let mut rewards = [R::nearest(0.0); L];
-        for lane in 0..L {
-            rewards[lane] = R::nearest(small_rewards[lane].into());
-        }
-        if let Some(sums) = &mut self.overflow.0 {
+        let mut rewards = R::of_words(small_rewards);
+        if let Some(sums) = &mut self.scratch.sums {
+            let small_rewards = small_rewards.store();
             for lane in 0..L {
                 sums.points[lane] >>= u8::from(self.half_points);
                 scores[lane] = scores[lane].wrapping_add(sums.points[lane]);
             }
             match self.reward {
                 Reward::Score => fill::<_, L>(&mut rewards, |lane| {
-                    R::nearest((sums.points[lane] + i64::from(points[lane])) as f64)
+                    R::nearest((sums.points[lane] + i64::from(small_rewards[lane])) as f64)
                 }),
                 Reward::Survival => {}
                 Reward::Log2 | Reward::Table(_) => fill::<_, L>(&mut rewards, |lane| {
@@ -160,33 +146,34 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
     }
 }
 
-#[inline(always)]
-fn widen<const L: usize>(plane: Plane<L>) -> [i32; L] {
-    let mut wide = [0; L];
-    for lane in 0..L {
-        wide[lane] = plane[lane].into();
+impl<const L: usize> Scratch<L> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self {
+            pending: [[0; L]; BYTE_CAPACITY],
+            sums: None,
+        }
     }
-    wide
-}
 
-impl<const L: usize> Overflow<L> {
     #[inline(always)]
     fn sums(&mut self) -> &mut Sums<L> {
-        self.0.get_or_insert(Sums {
+        self.sums.get_or_insert(Sums {
             points: [0; L],
             rewards: [0.0; L],
         })
     }
 
+    /// Moves these lanes' tiles of a pending report to the wide sums.
     #[cold]
     #[inline(never)]
-    fn add(&mut self, made: Plane<L>, lanes: u32, reward: &Reward) {
-        let sums = self.sums();
+    fn take_large(&mut self, report: usize, lanes: u32, reward: &Reward) {
         for lane in lanes_of(lanes) {
-            sums.points[lane] += value_of(made[lane]);
+            let made = std::mem::take(&mut self.pending[report][lane]);
+            let sums = self.sums();
+            sums.points[lane] += value_of(made);
             sums.rewards[lane] += match reward {
-                Reward::Table(table) => table[usize::from(made[lane]).min(table.len() - 1)],
-                _ => made[lane].into(),
+                Reward::Table(table) => table[usize::from(made).min(table.len() - 1)],
+                _ => made.into(),
             };
         }
     }
