@@ -7,7 +7,11 @@ BENCH_VENV ?= .venv-bench
 BIN := $(VENV)/bin
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
-.PHONY: demo install notebooks test test-views test-trainers lint format bench clean
+FUZZ_SECONDS ?= 60
+HOST = $(shell rustc --print host-tuple)
+
+.PHONY: demo install notebooks test test-views test-trainers lint format bench soak fuzz sanitize
+.PHONY: dist test-dist clean
 
 demo: install
 	$(BIN)/game2048 demo
@@ -36,6 +40,9 @@ lint: install $(VENV)/.tools
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-targets --features python -- -D warnings
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cp Cargo.lock fuzz/
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
@@ -44,6 +51,7 @@ lint: install $(VENV)/.tools
 
 format: $(VENV)/.tools
 	cargo fmt
+	cargo fmt --manifest-path fuzz/Cargo.toml
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
@@ -51,8 +59,40 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/pip install --quiet .
 	$(BENCH_VENV)/bin/python benches/compare.py
 
+soak: install
+	$(BIN)/python benches/soak.py
+
+# Needs a nightly Rust and cargo-fuzz.
+fuzz: install
+	$(BIN)/pip install --quiet atheris
+	$(BIN)/python fuzz/targets.py corpus fuzz/corpus/readers
+	cargo +nightly fuzz run readers -- -max_total_time=$(FUZZ_SECONDS) -timeout=10
+	for target in saves batches weights boards arrays; do \
+		$(BIN)/python fuzz/targets.py $$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 || exit; \
+	done
+
+# The Python tests on a build with AddressSanitizer and overflow checks. Needs a nightly Rust and GCC.
+SANITIZED := target/sanitized
+sanitize: install $(VENV)/.tools
+	RUSTFLAGS="-Zsanitizer=address -Zexternal-clangrt" PYO3_PYTHON=$(abspath $(BIN)/python) \
+		PYO3_BUILD_EXTENSION_MODULE=1 cargo +nightly build --features python --target $(HOST) --target-dir $(SANITIZED)
+	rm -rf $(SANITIZED)/game2048 && cp -r python/game2048 $(SANITIZED)
+	cp $(SANITIZED)/$(HOST)/debug/libgame2048.so $(SANITIZED)/game2048/_core.abi3.so
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
+		PYTHONPATH=$(abspath $(SANITIZED)) $(BIN)/pytest -q -m "not memory"
+
+# The sdist, and from it a wheel for Linux with glibc 2.17 or later.
+dist: $(VENV)/.created
+	$(BIN)/pip install --quiet ziglang
+	rm -rf dist
+	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --sdist --zig --compatibility manylinux2014 --out dist
+
+test-dist: dist
+	.ci/test-dist
+
 clean:
-	rm -rf $(VENV) $(TRAINERS_VENV) $(BENCH_VENV) target python/game2048/*.so
+	rm -rf $(VENV) $(TRAINERS_VENV) $(BENCH_VENV) dist target fuzz/target python/game2048/*.so
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)

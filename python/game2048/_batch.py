@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -114,7 +115,7 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
     @contextlib.contextmanager
     def _single_games(self) -> Iterator[list[SingleEnv]]:
         """Copies of the games, which take their places unless the block raises."""
-        games = self._games(self._template(), self.num_envs)
+        games = self._games(self._template(), sys.maxsize)
         yield games
         self._set_games(games)
 

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 from ._types import PathLike
 
 PICKLE_VERSION = 1
+MAX_SAVE_BYTES = 2**28
 
 
 def check_pickle(state: Mapping[str, Any]) -> None:
@@ -25,9 +26,28 @@ def check_pickle(state: Mapping[str, Any]) -> None:
         )
 
 
+def read_limited(file: BinaryIO, limit: int = MAX_SAVE_BYTES) -> bytes:
+    """The rest of a file, unless it is too long. A pipe is found to be so only by reading."""
+    pieces, length, start = [], 0, file.tell() if file.seekable() else None
+    known_length = 0 if start is None else file.seek(0, os.SEEK_END) - file.seek(start)
+    while max(length, known_length) <= limit and (piece := file.read(2**20)):
+        pieces.append(piece)
+        length += len(piece)
+    if max(length, known_length) > limit:
+        raise ValueError(f"its length must be at most {limit >> 20} MiB")
+    return b"".join(pieces)
+
+
+def read_text(path: PathLike) -> str:
+    with open(os.fspath(path), "rb") as file:
+        return decoded(read_limited(file))
+
+
 def decoded(text: str | bytes) -> str:
     """Text as it is, or from UTF-8, UTF-16 or UTF-32."""
     if isinstance(text, bytes | bytearray):
+        if len(text) > MAX_SAVE_BYTES:
+            raise ValueError(f"the text's length must be at most {MAX_SAVE_BYTES >> 20} MiB")
         encoding = json.detect_encoding(text)
         try:
             return text.decode(encoding)

@@ -2,14 +2,13 @@
 
 import importlib.util
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._files import decoded, replacing
+from ._files import read_text, replacing
 from ._types import PathLike
 from ._views import gif, page, picture
 from ._views.palette import Still
@@ -69,7 +68,7 @@ class Replay:
     def load(cls, path: PathLike) -> "Replay":
         """What `save` wrote, or the episode in a saved game that was being recorded."""
         try:
-            return cls(_core.Tape(decoded(Path(path).read_bytes())))
+            return cls(_core.Tape(read_text(path)))
         except ValueError as error:
             raise ValueError(f"cannot load the replay {path}: {error}") from None
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::block::bit;
 use super::view::Painter;
-use super::{Block, Curriculum, Game, Progress, Recording, Referee, Reset, Shape, View};
+use super::{
+    Block, Curriculum, Game, Observations, Progress, Recording, Referee, Reset, Shape, View,
+};
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, entropy};
 use crate::simd::{Backend, Lanes, Scalar};
@@ -145,7 +147,10 @@ impl<G: Game> Env<G> {
     /// If `view` is not sized for one game.
     #[inline]
     pub fn observe(&self, view: View<'_>) {
-        let backend = Backend::selected().unwrap_or_else(|_| Backend::portable());
+        let backend = match view.observations {
+            Observations::Cells(_) => Backend::portable(),
+            _ => Backend::selected().unwrap_or_else(|_| Backend::portable()),
+        };
         let mut painter = Painter::new(&self.referee.game, backend);
         assert!(painter.fits(&view, 1), "the view must hold one game");
         painter.show(Scalar, &self.block, view);

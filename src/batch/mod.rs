@@ -12,6 +12,7 @@ mod recording;
 mod referee;
 mod replay;
 mod save;
+mod sweep;
 mod vec_env;
 mod view;
 mod workers;
@@ -32,7 +33,7 @@ pub use referee::{Curriculum, Referee, Reset};
 pub use replay::Replay;
 pub use save::Formats;
 #[cfg(feature = "python")]
-pub use save::format_of;
+pub use save::{MAX_SAVE_BYTES, format_of};
 #[cfg(feature = "python")]
 pub use vec_env::MAX_GAMES;
 pub use vec_env::{Autoreset, VecEnv, VecSettings};

@@ -67,7 +67,7 @@ pub enum Form {
 
 /// Two to this power, or 0 for 0: the tile of 2048 with this exponent.
 #[inline(always)]
-pub const fn value_of(exponent: u8) -> i64 {
+pub fn value_of(exponent: u8) -> i64 {
     (1 << (exponent % 64)) & !1
 }
 

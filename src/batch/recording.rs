@@ -78,14 +78,20 @@ impl<G: Game> Env<G> {
     /// Takes back the last legal move that was recorded, if there is one. The random stream goes
     /// back too, so the same move brings the same tile.
     pub fn undo(&mut self) -> Result<()> {
+        self.undo_under(&Control::default())
+    }
+
+    /// It plays the episode again, which takes time in a long one.
+    pub(crate) fn undo_under(&mut self, control: &Control) -> Result<()> {
         if !self.can_undo() {
             return Ok(());
         }
-        let mut env = self.rewound(0, &Control::default())?;
+        let mut env = self.rewound(0, control)?;
         for &action in self.recorded_actions() {
             if env.moves().wrapping_add(1) == self.moves() {
                 break;
             }
+            control.check()?;
             env.step(action)?;
         }
         if let Some(recording) = &mut env.recording {

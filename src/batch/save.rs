@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::{Autoreset, Curriculum, Env, Game, Progress, Recording, Replay, VecEnv, VecSettings};
 use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::json::{check_format, parse, write};
+use crate::json::{check_format, parse_under, write, write_under};
 use crate::rng::Stream;
 
 const VERSION: u64 = 1;
+/// The longest text of one game or replay that is read.
+pub const MAX_SAVE_BYTES: usize = 1 << 28;
 
 /// The names that a game's files carry.
 pub struct Formats {
@@ -28,7 +30,10 @@ struct Header {
 }
 
 impl Header {
-    fn read(text: &str) -> Result<Self> {
+    fn read(text: &str, control: &Control) -> Result<Self> {
+        if text.len() > MAX_SAVE_BYTES {
+            return Err(Error::must_be("its length", "at most 256 MiB", text.len()));
+        }
         if !text.contains('{') {
             let start: String = text.chars().take(40).collect();
             return Err(Error::must_be(
@@ -37,7 +42,7 @@ impl Header {
                 format!("{start:?}"),
             ));
         }
-        parse(text)
+        parse_under(text, control)
     }
 
     fn is(&self, format: &str) -> bool {
@@ -51,8 +56,8 @@ impl Header {
 
 /// The format that a save claims.
 #[cfg(feature = "python")]
-pub fn format_of(text: &str) -> Option<String> {
-    Header::read(text).ok()?.format
+pub fn format_of(text: &str, control: &Control) -> Result<Option<String>> {
+    Ok(Header::read(text, control)?.format)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -187,7 +192,7 @@ impl<G: Game> Env<G> {
     /// As [`Self::from_json`]. Checking a long recording takes time, which `control` can cut short.
     pub(crate) fn load(text: &str, control: &Control) -> Result<Self> {
         let read = || {
-            let header = Header::read(text)?;
+            let header = Header::read(text, control)?;
             if header.format.is_none()
                 && let Some(imported) = G::import(text)
             {
@@ -199,7 +204,7 @@ impl<G: Game> Env<G> {
                 ));
             }
             header.check(G::FORMATS.game)?;
-            parse::<SavedGame<G>>(text)?.into_game(control)
+            parse_under::<SavedGame<G>>(text, control)?.into_game(control)
         };
         read().map_err(|error| error.within("cannot load the saved game"))
     }
@@ -217,38 +222,50 @@ impl<G: Game> Replay<G> {
     }
 
     pub(crate) fn load(text: &str, control: &Control) -> Result<Self> {
-        let (header, Formats { game, replay, .. }) = (Header::read(text)?, G::FORMATS);
+        let (header, Formats { game, replay, .. }) = (Header::read(text, control)?, G::FORMATS);
         header.check(if header.is(game) { game } else { replay })?;
-        parse::<SavedGame<G>>(text)?.into_game(control)?.replay()
+        parse_under::<SavedGame<G>>(text, control)?
+            .into_game(control)?
+            .replay()
     }
 }
 
 impl<G: Game> VecEnv<G> {
     /// The whole state, settings and random streams included.
     pub fn to_json(&self) -> String {
-        write(&SavedBatch::<G> {
+        self.save(&Control::default()).expect("nobody can stop it")
+    }
+
+    pub(crate) fn save(&self, control: &Control) -> Result<String> {
+        let game = |game| control.check().map(|()| self.saved(game));
+        let saved = SavedBatch::<G> {
             format: G::FORMATS.batch.into(),
             version: VERSION,
             settings: self.settings().clone(),
             start_boards: self.referee.curriculum.clone(),
             autoreset: self.vec_settings.autoreset,
             threads: self.vec_settings.threads,
-            games: (0..self.num_envs()).map(|game| self.saved(game)).collect(),
-        })
+            games: (0..self.num_envs()).map(game).collect::<Result<_>>()?,
+        };
+        write_under(&saved, control)
     }
 
     /// Reads what [`Self::to_json`] wrote. The batch runs on this machine's back end.
     pub fn from_json(text: &str) -> Result<Self> {
+        Self::load(text, &Control::default())
+    }
+
+    pub(crate) fn load(text: &str, control: &Control) -> Result<Self> {
         let read = || {
-            Header::read(text)?.check(G::FORMATS.batch)?;
-            let saved: SavedBatch<G> = parse(text)?;
+            parse_under::<Header>(text, control)?.check(G::FORMATS.batch)?;
+            let saved: SavedBatch<G> = parse_under(text, control)?;
             let referee = G::referee(saved.settings)?.with_curriculum(saved.start_boards)?;
             let vec_settings = VecSettings {
                 autoreset: saved.autoreset,
                 threads: saved.threads,
                 backend: None,
             };
-            Self::restored(referee, &saved.games, vec_settings)
+            Self::restored(referee, &saved.games, vec_settings, control)
         };
         read().map_err(|error| error.within("cannot load the saved batch"))
     }

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::block::bit;
+use super::sweep::{Sweep, first_lanes};
 use super::view::Painter;
 use super::workers::Workers;
 use super::{
     Block, Curriculum, Env, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape, View,
 };
+use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, Streams, entropy, game_seeds};
-use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, lanes_of, padded, write_front};
+use crate::simd::{Backend, WIDTH, dispatch, lanes_of, padded};
 
 pub const MAX_GAMES: usize = 1 << 24;
 /// The cells in one job of a thread: enough to hide the cost of fetching it.
@@ -55,12 +57,6 @@ pub struct VecEnv<G: Game> {
     games: usize,
 }
 
-/// The bits of a block's first `games` lanes.
-#[inline(always)]
-fn first_lanes(games: usize) -> u32 {
-    u32::MAX >> (WIDTH - games)
-}
-
 impl<G: Game> VecEnv<G> {
     fn blank(referee: Referee<G>, games: usize, vec_settings: VecSettings) -> Result<Self> {
         if !(1..=MAX_GAMES).contains(&games) {
@@ -99,9 +95,11 @@ impl<G: Game> VecEnv<G> {
         referee: Referee<G>,
         saved: &[(G::Board, Progress, Stream)],
         vec_settings: VecSettings,
+        control: &Control,
     ) -> Result<Self> {
         let mut envs = Self::blank(referee, saved.len(), vec_settings)?;
         for (game, (board, progress, sampler)) in saved.iter().enumerate() {
+            control.check()?;
             let (index, lane) = (game / WIDTH, game % WIDTH);
             let checked = envs.referee.check_saved(board, progress);
             checked.map_err(|error| error.within(format!("game {game}")))?;
@@ -332,23 +330,12 @@ impl<G: Game> VecEnv<G> {
             )
         });
         self.workers.run(jobs, |(blocks, actions, outputs)| {
-            dispatch!(backend, simd => {
-                // Twice, so that the usual loop has a constant number of games and no final view.
-                let (whole, mut outputs) = (actions.len() / WIDTH, outputs);
-                let mut stepper = Stepper { simd, referee, autoreset, painter: Painter::new(&referee.game, backend) };
-                let (usual, others) = blocks.split_at_mut(if outputs.final_view.is_none() { whole } else { 0 });
-                let (usual_actions, other_actions) = actions.split_at(usual.len() * WIDTH);
-                let out = stepper.painter.take_outputs(&mut outputs, usual_actions.len());
-                simd.apart(#[inline(always)] || {
-                    let mut out = Outputs { final_view: None, ..out };
-                    for (block, actions) in usual.iter_mut().zip(usual_actions.as_chunks::<WIDTH>().0) {
-                        stepper.step(block, actions, &mut out);
-                    }
-                });
-                for (block, actions) in others.iter_mut().zip(other_actions.chunks(WIDTH)) {
-                    stepper.step(block, actions, &mut outputs);
-                }
-            });
+            let sweep = Sweep {
+                referee,
+                autoreset,
+                painter: Painter::new(&referee.game, backend),
+            };
+            dispatch!(backend, simd => sweep.run(simd, blocks, actions, outputs));
         });
         Ok(())
     }
@@ -375,47 +362,5 @@ impl<G: Game> VecEnv<G> {
             }
             Ok(())
         })
-    }
-}
-
-struct Stepper<'a, G: Game, S> {
-    simd: S,
-    referee: &'a Referee<G>,
-    autoreset: Autoreset,
-    painter: Painter<'a, G>,
-}
-
-impl<G: Game, S: Simd<WIDTH>> Stepper<'_, G, S> {
-    /// Steps as many of the block's games as there are `actions`, into the front of `outputs`.
-    #[inline(always)]
-    fn step(&mut self, block: &mut Block<G, WIDTH>, actions: &[G::Action], outputs: &mut Outputs) {
-        let (simd, referee) = (self.simd, self.referee);
-        let out = self.painter.take_outputs(outputs, actions.len());
-        let (present, playing) = (first_lanes(actions.len()), !block.done);
-        if block.done & present != 0 {
-            restart(referee, block, present);
-        }
-
-        let verdict = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
-        write_front(out.rewards, &verdict.rewards);
-        write_front(out.terminated, &verdict.terminated.flags());
-        write_front(out.truncated, &verdict.truncated.flags());
-
-        if let Some(view) = out.final_view {
-            self.painter.show(simd, block, view);
-        }
-        if self.autoreset == Autoreset::SameStep && block.done & present != 0 {
-            restart(referee, block, present);
-            referee.game.survey(simd, &mut block.boards);
-        }
-        self.painter.show(simd, block, out.view);
-    }
-}
-
-/// Starts the next episode of each finished game. They are few, so this goes lane by lane.
-#[inline(never)]
-fn restart<G: Game>(referee: &Referee<G>, block: &mut Block<G, WIDTH>, present: u32) {
-    for lane in lanes_of(block.done & present) {
-        referee.reset(block, lane, &Reset::default());
     }
 }

@@ -1,26 +1,16 @@
 //! 2048 as a [`Game`]: the kernel's parts, put in order.
 
-use super::board::{MAX_INPUT_EXPONENT, value_of};
+use super::board::MAX_INPUT_EXPONENT;
 use super::kernel::{self, Scratch, Tally};
 use super::{Action, Board, Game2048, Rules, Settings, Size, original};
 use crate::batch::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Stream};
-use crate::simd::{Lanes, Plane, Planes, Simd, fill};
+use crate::simd::{Lanes, Plane, Planes, Simd, fill, write_front};
 use crate::size::specialise;
 
 /// Its kernel is part of the loop that calls it, and the others are called.
 const USUAL: Size = Size::square(4);
-
-/// By exponent. Looking up is as fast as a vector shift, which not every back end has.
-static VALUES: [i64; 256] = {
-    let (mut values, mut exponent) = ([0; 256], 0);
-    while exponent < 64 {
-        values[exponent] = value_of(exponent as u8);
-        exponent += 1;
-    }
-    values
-};
 
 /// Settings that have been checked, with what the kernel needs of them.
 #[derive(Clone)]
@@ -320,9 +310,8 @@ impl Game for Dynamics {
         [max_tiles, streaks]: Extras,
     ) {
         let (size, cells) = (self.settings.size, block.boards.cells.get());
-        let largest =
-            specialise!(size, [4] => kernel::max_exponents(simd, &cells[..size.cells()])).spill();
-        fill::<_, L>(max_tiles, |lane| VALUES[usize::from(largest[lane])]);
+        let largest = specialise!(size, [4] => kernel::max_exponents(simd, &cells[..size.cells()]));
+        write_front(max_tiles, &simd.powers(largest));
         fill::<_, L>(streaks, |lane| block.boards.streaks[lane].into());
     }
 }

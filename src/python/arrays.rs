@@ -130,6 +130,9 @@ pub struct Recycler {
     kept: [Option<Kept>; 2],
 }
 
+/// Smaller arrays gain nothing, and larger ones all come at one offset into a page.
+const ALIGNABLE: std::ops::Range<usize> = 1 << 11..1 << 17;
+
 struct Kept {
     array: Py<PyUntypedArray>,
     /// As they were when it was new. A holder may have changed them in place.
@@ -168,7 +171,21 @@ impl Recycler {
     }
 
     fn allocate<'py>(&mut self, py: Python<'py>) -> PyResult<Output<'py>> {
-        let output = Output::zeros(py, &self.shape, self.dtype)?;
+        let mut output = Output::zeros(py, &self.shape, self.dtype)?;
+        // NumPy aligns to 16 bytes, and stores of 32 that straddle cache lines cost a batch's step
+        // a twentieth of its time. The first arrays mostly stay in use, so they get some more tries.
+        let is_worth_it = self.kept[1].is_none()
+            && ALIGNABLE.contains(&(output.array.len() * self.dtype.bytes()));
+        let mut askew = Vec::new();
+        while is_worth_it
+            && askew.len() < 8
+            && !fields(&output.array).data.addr().is_multiple_of(32)
+        {
+            askew.push(std::mem::replace(
+                &mut output,
+                Output::zeros(py, &self.shape, self.dtype)?,
+            ));
+        }
         let array = &output.array;
         self.kept.swap(0, 1);
         self.kept[0] = Some(Kept {

@@ -115,12 +115,14 @@ impl<'py> Integers<'py> {
         }
         try_as!(i64, u8, i32, i8, i16, u16, u32, u64);
 
+        // Not `flat`, which serves at most 32 axes.
         let items = self
             .input
             .array()
-            .getattr(intern!(self.input.array().py(), "flat"))?;
+            .call_method0(intern!(self.input.array().py(), "ravel"))?;
         for (index, (out, item)) in out.iter_mut().zip(items.try_iter()?).enumerate() {
             let item = item?;
+            item.py().check_signals()?;
             if item.is_instance_of::<PyList>() || item.is_instance_of::<PyTuple>() {
                 return Err(wrong_value(
                     self.name,

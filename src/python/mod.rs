@@ -68,7 +68,8 @@ fn in_stretches<J>(
 ) -> PyResult<()> {
     for (index, job) in jobs.enumerate() {
         if index % 1024 == 1023 {
-            py.detach(std::thread::yield_now);
+            // Lets other threads in, as the interpreter does between its own steps.
+            py.detach(|| ());
             py.check_signals()?;
         }
         work(job)?;

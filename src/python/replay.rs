@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use super::Object;
 use super::arrays::{Dtype, Output};
 use super::games::{Binding, Either, either};
-use super::single::Game;
+use super::single::{Game, loadable};
 use super::supervise::supervise_if_long;
 use crate::batch::format_of;
 use crate::{Replay, game, json, match3, memory};
@@ -90,13 +90,13 @@ fn cascades(py: Python<'_>, replay: &Replay<match3::Dynamics>) -> PyResult<Vec<u
 impl Tape {
     #[new]
     fn new(py: Python<'_>, text: &str) -> PyResult<Self> {
-        let game = match format_of(text) {
-            Some(format) if format.contains("Match3") => Either::Match3(()),
-            _ => Either::Game2048(()),
-        };
-        Ok(Self(
-            either!(map game, () => supervise_if_long(py, text.len(), |control| Replay::load(text, control))?),
-        ))
+        supervise_if_long(py, text.len(), |control| {
+            let game = match format_of(text, control)? {
+                Some(format) if format.contains("Match3") => Either::Match3(()),
+                _ => Either::Game2048(()),
+            };
+            Ok(Self(either!(map game, () => Replay::load(text, control)?)))
+        })
     }
 
     #[staticmethod]
@@ -111,8 +111,8 @@ impl Tape {
         }
     }
 
-    fn to_json(&self) -> String {
-        either!(&self.0, replay => replay.to_json())
+    fn to_json(&self) -> PyResult<String> {
+        loadable(either!(&self.0, replay => replay.to_json()))
     }
 
     /// The steps, the last score, and whether the episode had ended.

@@ -16,6 +16,7 @@ use super::settings::RENDER_MODES;
 use super::supervise::supervise_if_long;
 use super::watched::Watched;
 use super::{Object, positions, resets};
+use crate::batch::MAX_SAVE_BYTES;
 use crate::{Env, Game2048, Reset, View, json};
 
 type Observed<'py> = (Object<'py>, Bound<'py, PyDict>);
@@ -127,6 +128,15 @@ fn step<'py, G: Binding>(
         .into_pyobject(py)
 }
 
+/// A save, unless it is too long to be read again.
+pub fn loadable(saved: String) -> PyResult<String> {
+    if saved.len() > MAX_SAVE_BYTES {
+        let what = "the length of a save, with its recording and start boards,";
+        return Err(arguments::wrong_value(what, "at most 256 MiB", saved.len()));
+    }
+    Ok(saved)
+}
+
 fn cells<G: Binding>(env: &Env<G>) -> Vec<u8> {
     G::cells(&env.board()).into()
 }
@@ -216,7 +226,7 @@ impl Game {
     }
 
     fn _save(&self) -> PyResult<String> {
-        read!(self, env => env.to_json())
+        loadable(read!(self, env => env.to_json())?)
     }
 
     /// The settings, as a save has them.
@@ -251,8 +261,8 @@ impl Game {
         read!(self, env => env.can_undo())
     }
 
-    fn _undo(&self) -> PyResult<()> {
-        change!(self, env, _ => Ok(env.undo()?))
+    fn _undo(&self, py: Python<'_>) -> PyResult<()> {
+        change!(self, env, _ => supervise_if_long(py, env.recorded_actions().len(), |control| env.undo_under(control)))
     }
 
     /// As JSON: what the last step did, or null.

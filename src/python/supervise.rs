@@ -12,7 +12,7 @@ use crate::Control;
 
 const TICK: Duration = Duration::from_millis(50);
 
-/// Runs `work`, and lets Ctrl-C stop it if it has a long recording's worth of `steps`.
+/// Runs `work`, and lets Ctrl-C stop it if it has many `steps` of about a microsecond.
 pub fn supervise_if_long<T: Send>(
     py: Python<'_>,
     steps: usize,

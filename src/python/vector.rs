@@ -10,6 +10,7 @@ use super::guarded::Guarded;
 use super::reports::{self, Spaces};
 use super::single::Game;
 use super::stepper::Stepper;
+use super::supervise::supervise_if_long;
 use super::watched::Watched;
 use super::{Object, positions};
 use crate::batch::{MAX_GAMES, MAX_THREADS};
@@ -88,13 +89,17 @@ impl Batch {
     fn _load(&self, game: &Object<'_>, saved: (String, bool)) -> PyResult<()> {
         let (py, (text, copy)) = (game.py(), saved);
         memory::check_room("loading this batch", 2 * text.len() as u64)?;
-        self.0.set(either!(map games::named(game)?, () => Stepper::new(py, VecEnv::from_json(&text)?, copy)?))
+        self.0.set(either!(map games::named(game)?, () => {
+            let envs = supervise_if_long(py, text.len() / 256, |control| VecEnv::load(&text, control))?;
+            Stepper::new(py, envs, copy)?
+        }))
     }
 
-    fn _save(&self) -> PyResult<(String, bool)> {
+    fn _save(&self, py: Python<'_>) -> PyResult<(String, bool)> {
         with!(self, stepper => {
             stepper.check_room("saving", 1000, 12)?;
-            Ok((stepper.envs.to_json(), stepper.copy))
+            let envs = &stepper.envs;
+            Ok((supervise_if_long(py, envs.num_envs(), |control| envs.save(control))?, stepper.copy))
         })
     }
 

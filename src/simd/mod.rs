@@ -50,6 +50,8 @@ pub trait Simd<const L: usize>: Copy {
     fn widen(self, bytes: Self::Lanes) -> Self::Words;
     /// Of words below 256.
     fn narrow(self, words: Self::Words) -> Self::Lanes;
+    /// Two to each power below 63, and 0 for 0.
+    fn powers(self, exponents: Self::Lanes) -> [i64; L];
     /// Each lane's four bytes.
     fn interleave(self, planes: [Self::Lanes; 4]) -> [[u8; 4]; L];
     /// Spreads up to `L` boards, stored one after another, over one plane per cell.
@@ -140,7 +142,8 @@ pub fn write_front<T: Copy, const L: usize>(out: &mut [T], items: &[T; L]) {
     }
     match <&mut [T; L]>::try_from(&mut *out) {
         Ok(out) => *out = *items,
-        Err(_) => write_part(out, items),
+        // By way of a copy, so that the usual case needs no items in memory.
+        Err(_) => write_part(out, &std::hint::black_box(*items)),
     }
 }
 

@@ -64,6 +64,11 @@ impl Simd<1> for Scalar {
     }
 
     #[inline(always)]
+    fn powers(self, exponents: Self::Lanes) -> [i64; 1] {
+        [(1 << (exponents.0 % 64)) & !1]
+    }
+
+    #[inline(always)]
     fn interleave(self, planes: [Self::Lanes; 4]) -> [[u8; 4]; 1] {
         [planes.map(|plane| plane.0)]
     }

@@ -1,7 +1,7 @@
 //! [`WIDTH`] lanes, on any instruction set of `fearless_simd`.
 
-use fearless_simd::prelude::{Bytes, Select, SimdBase, SimdMask};
-use fearless_simd::{Simd as InstructionSet, i8x32, mask8x32, u8x16, u8x32, u16x16};
+use fearless_simd::prelude::{Bytes, Select, SimdBase, SimdInt, SimdMask};
+use fearless_simd::{Simd as InstructionSet, i8x32, mask8x32, u8x16, u8x32, u16x16, u64x4};
 
 use super::words::VectorWords;
 use super::{Lanes, Plane, Simd, WIDTH, transpose};
@@ -57,6 +57,23 @@ impl<I: InstructionSet> Simd<WIDTH> for Vector<I> {
     #[inline(always)]
     fn narrow(self, words: Self::Words) -> Self::Lanes {
         words.narrow()
+    }
+
+    #[inline(always)]
+    fn powers(self, exponents: Self::Lanes) -> [i64; WIDTH] {
+        let (exponents, mut powers) = (exponents.spill(), [0; WIDTH]);
+        for (out, &[a, b, c, d]) in powers
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(exponents.as_chunks().0)
+        {
+            let shifts = u64x4::load_array(self.0, [a.into(), b.into(), c.into(), d.into()]);
+            *out = ((u64x4::splat(self.0, 1) << shifts) & !1)
+                .cast_signed()
+                .to_array();
+        }
+        powers
     }
 
     #[inline(always)]

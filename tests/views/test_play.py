@@ -7,7 +7,7 @@ import gymnasium
 import pytest
 from helpers import ROOT, python_blocks, run_python
 
-from game2048 import Game2048, Rules, VecGame2048, agents, play
+from game2048 import Game2048, Rules, VecGame2048, agents, play, solve
 
 
 def test_the_docs_examples_run(tmp_path, monkeypatch):
@@ -31,7 +31,8 @@ def test_the_game_is_the_agents_or_the_wrappers():
         ((agents.Greedy(),), "as agent="),
         ((None, agents.Greedy), r"Greedy\(\)"),
         ((Game2048(5), agents.NTuple("small")), "size"),
-        ((Game2048(rules=Rules(1)), agents.Greedy()), "rules"),
+        ((Game2048(rules="combo"), agents.Expectimax()), "combo rules"),
+        ((Game2048(2, rules=Rules(1)), solve(2)), "rules"),
     ],
 )
 def test_bad_arguments(arguments, cause):

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from .._files import decoded, replacing
+from .._files import read_limited, read_text, replacing
 from .._game2048 import Game2048
 
 BEST_FORMAT, BEST_VERSION = "game2048/BestScores", 1
@@ -17,7 +17,7 @@ def folder() -> Path:
 
 def load_game(path: Path) -> Game2048:
     try:
-        text = decoded(path.read_bytes())
+        text = read_text(path)
         game = Game2048.from_json(text)
     except ValueError as error:
         raise ValueError(
@@ -45,7 +45,8 @@ def best_scores() -> dict[str, int]:
     """By the board's size and the rules, as "4x4" or "4x4-chain"."""
     path = folder() / "best.json"
     try:
-        saved = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            saved = json.loads(read_limited(file, 2**20))
     except FileNotFoundError:
         return {}
     except (ValueError, RecursionError):

@@ -2,31 +2,28 @@
 
 import json
 import sys
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._files import decoded
+from .._files import decoded, read_limited, read_text
 from .._game2048 import Game2048
 from .._parse import parse_board
 from .._rules import Rules, spelled
 
-MAX_BYTES = 2**26
-
 
 def read(source: str, rules: Rules | None) -> Game2048 | NDArray[np.int64]:
     """`-` is standard input. A save must have these `rules`, if any are given."""
-    if source != "-":
-        with Path(source).open("rb") as file:
-            content = file.read(MAX_BYTES)
-    else:
-        if sys.stdin.isatty():
-            end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
-            print(f"Type or paste the board, and end with {end}:", file=sys.stderr)
-        content = sys.stdin.buffer.read(MAX_BYTES)
+    if source == "-" and sys.stdin.isatty():
+        end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+        print(f"Type or paste the board, and end with {end}:", file=sys.stderr)
     try:
-        text = decoded(content)
+        if source != "-":
+            text = read_text(source)
+        elif sys.stdin.isatty():
+            text = decoded(sys.stdin.buffer.read())
+        else:
+            text = decoded(read_limited(sys.stdin.buffer))
         # A browser's console copies the original's save as a string, in quotes.
         if text.strip().startswith('"{\\"'):
             text = json.loads(text)

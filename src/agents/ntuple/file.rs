@@ -17,6 +17,8 @@ use crate::json::{check_format, parse, write};
 const FORMAT: &str = "game2048/NTuple";
 const VERSION: u64 = 1;
 const MAX_HEADER_BYTES: u64 = 1 << 22;
+/// The most episodes, moves or seconds: beyond any training, and far from overflow.
+const MAX_COUNT: u64 = 1 << 62;
 const BUFFER_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -178,7 +180,7 @@ impl NTuple {
                     let row @ [number, score, moves, seconds] = row.map(f64::from_le_bytes);
                     if !row
                         .iter()
-                        .all(|number| (0.0..f64::INFINITY).contains(number))
+                        .all(|number| (0.0..=MAX_COUNT as f64).contains(number))
                     {
                         return Err(damaged());
                     }
@@ -265,7 +267,9 @@ fn describe(metadata: &Metadata) -> Result<Description> {
         .info("history")
         .and_then(|info| info.shape.first().copied())
         .unwrap_or(0);
-    if episodes > MAX_HISTORY + 1 || record.stride == 0 || record.seconds < 0.0 {
+    let is_in_range = record.episodes.max(record.moves) <= MAX_COUNT
+        && (0.0..=MAX_COUNT as f64).contains(&record.seconds);
+    if episodes > MAX_HISTORY + 1 || record.stride == 0 || !is_in_range {
         return Err(Error::Invalid("its record of training is damaged".into()));
     }
     record.history = vec![Episode::default(); episodes];

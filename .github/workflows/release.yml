@@ -1,0 +1,46 @@
+# Builds and tests the wheels and the sdist, and keeps them as artifacts. It publishes nothing.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Build, for glibc 2.17 or later
+        if: runner.os == 'Linux'
+        run: make dist
+      - name: Build
+        if: runner.os != 'Linux'
+        run: |
+          pip install 'maturin>=1.9.4,<2'
+          maturin build --release --locked --sdist --out dist
+      - name: Test the engine, on this CPU's back ends
+        run: cargo test --locked
+      - name: Test the wheel
+        run: |
+          pip install dist/*.whl -r requirements-dev.txt
+          game2048 demo --moves 1000000 --games 100
+          pytest -q tests/test_{contract,seeds,saving,rules,match3}.py
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-${{ matrix.runner }}
+          path: dist
+          if-no-files-found: error
