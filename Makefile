@@ -57,7 +57,7 @@ format: $(VENV)/.tools
 
 bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/pip install --quiet .
-	$(BENCH_VENV)/bin/python benches/compare.py
+	$(BENCH_VENV)/bin/python benches/compare.py $(PICTURE)
 
 soak: install
 	$(BIN)/python benches/soak.py
@@ -80,7 +80,7 @@ sanitize: install $(VENV)/.tools
 	cp $(SANITIZED)/$(HOST)/debug/libgame2048.so $(SANITIZED)/game2048/_core.abi3.so
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
-		PYTHONPATH=$(abspath $(SANITIZED)) $(BIN)/pytest -q -m "not memory"
+		PYTHONPATH=$(abspath $(SANITIZED)) $(BIN)/pytest -q -m "not heavy"
 
 # The sdist, and from it a wheel for Linux with glibc 2.17 or later.
 dist: $(VENV)/.created

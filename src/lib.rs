@@ -1,4 +1,4 @@
-//! A fast and exact 2048 engine for reinforcement learning.
+//! A fast and exact 2048 engine for reinforcement learning, and [`match3`] behind the same types.
 //!
 //! # One game
 //!

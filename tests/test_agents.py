@@ -143,6 +143,7 @@ def test_the_built_in_evaluation_is_symmetric():
     assert_allclose(np.take_along_axis(values, actions, 1), values[[0] * 8], rtol=1e-6)
 
 
+@pytest.mark.heavy
 def test_stronger_agents_score_more():
     agents = [(Random(), 200), (Greedy(), 200), (MonteCarlo(10), 10), (Expectimax(3), 6)]
     scores = [evaluate(agent, games).mean_score for agent, games in agents]

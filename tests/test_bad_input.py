@@ -182,6 +182,7 @@ def test_start_positions(env, envs, options, error, cause):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+@pytest.mark.heavy
 def test_copies_that_memory_would_not_hold():
     code = """
 import copy, os, pickle, resource, game2048

@@ -10,6 +10,7 @@ from game2048._cli import main
 from game2048.agents import NTuple
 
 
+@pytest.mark.heavy
 def test_the_demo_learns(capsys):
     assert main(["demo", "--moves", "1000000", "--games", "200"]) == 0
     output = capsys.readouterr()
@@ -19,6 +20,7 @@ def test_the_demo_learns(capsys):
     assert "100%" in output.err
 
 
+@pytest.mark.heavy
 def test_bench_prints_a_rate_for_each_line(capsys):
     assert main(["bench", "--seconds", "0.001"]) == 0
     lines = capsys.readouterr().out.splitlines()[2:]

@@ -1,9 +1,12 @@
 """Huge input, threads, Ctrl-C, and a kill in the middle of a save."""
 
+import contextlib
 import copy
+import gc
 import json
 import pickle
 import runpy
+import signal
 import subprocess
 import sys
 import threading
@@ -11,7 +14,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import ROOT, ctrl_c_after, run_python
+from helpers import ROOT, run_python
 from numpy.testing import assert_equal
 
 from game2048 import Game2048, Match3, Replay, VecGame2048, VecMatch3, agents, parse_board
@@ -55,7 +58,7 @@ WITH = "text = game2048.Game2048().to_json().replace({!r}, {})"
     ],
     ids=["row", "rows", "nesting", "word", "original", "length"],
 )
-@pytest.mark.memory
+@pytest.mark.heavy
 def test_a_huge_save_is_refused_in_little_memory(setup, cause):
     result = run_python("-c", PEAK_GROWTH.format(setup, "game2048.Game2048.from_json(text)"))
     growth, length, message = result.stdout.split(maxsplit=2)
@@ -64,7 +67,7 @@ def test_a_huge_save_is_refused_in_little_memory(setup, cause):
     assert int(length) < 500
 
 
-@pytest.mark.memory
+@pytest.mark.heavy
 def test_huge_files_are_refused_unread(tmp_path, capsys):
     with (path := tmp_path / "huge").open("wb") as file:
         file.truncate(2**30)
@@ -113,6 +116,27 @@ def test_two_threads_get_whole_steps_or_a_clear_error(make):
     assert_equal(envs.boards, alone.boards)
 
 
+@contextlib.contextmanager
+def ctrl_c_within_the_call():
+    """Interrupts on the third signal that is handled. A deaf call has one handled, at its end."""
+    handled = []
+
+    def handle(*_):
+        handled.append(True)
+        if len(handled) == 3:
+            raise KeyboardInterrupt
+
+    gc.collect()  # a finaliser would swallow the exception
+    previous = signal.signal(signal.SIGALRM, handle)
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
 def endless_replay():
     """Checking its fifty million steps takes many seconds."""
     env = Match3(16, max_moves=None, max_illegal=None, record=True)
@@ -122,24 +146,26 @@ def endless_replay():
     return json.dumps(saved)
 
 
+@pytest.mark.heavy
 def test_ctrl_c_stops_the_loading_of_a_long_recording(tmp_path):
     (path := tmp_path / "replay.json").write_text(text := endless_replay())
-    with ctrl_c_after(0.3):
+    with ctrl_c_within_the_call():
         Match3.from_json(text)
-    with ctrl_c_after(0.3):
+    with ctrl_c_within_the_call():
         Replay.load(path)
 
 
+@pytest.mark.heavy
 def test_ctrl_c_stops_long_calls_on_a_batch_and_leaves_it_whole():
     envs = VecGame2048(1_000_000)
-    boards, saved = envs.boards, pickle.dumps(VecGame2048(200_000))
+    boards, saved = envs.boards, pickle.dumps(VecGame2048(500_000))
     for call in (
         lambda: pickle.dumps(envs),
         lambda: pickle.loads(saved),
         lambda: envs.call("reset"),
         lambda: agents.Greedy(game="match3").act(np.zeros((10**6, 3, 3), np.uint8)),
     ):
-        with ctrl_c_after(0.05):
+        with ctrl_c_within_the_call():
             call()
     assert_equal(envs.boards, boards)
 

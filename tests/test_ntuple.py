@@ -42,6 +42,7 @@ def saved_tables(agent, tmp_path):
         ({"stages": [256, 512], "initial_value": 5000}, {"learning_rate": 0.5}),
     ],
 )
+@pytest.mark.heavy
 def test_the_score_rises(design, learning):
     agent = NTuple("small", **design)
     before = evaluate(agent, 100).mean_score
@@ -53,6 +54,7 @@ def test_the_score_rises(design, learning):
     assert evaluate(agent, 100).mean_score > 3 * before
 
 
+@pytest.mark.heavy
 def test_it_learns_the_true_values_of_2x2():
     agent, solution = NTuple(size=2, initial_value=200, coherence=False), game2048.solve(2)
     # In small steps: a large one can rule out the best move by bad luck, for good.

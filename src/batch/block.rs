@@ -6,6 +6,10 @@ use super::Game;
 use super::counter::Counter;
 use crate::rng::{Stream, Streams};
 
+/// Beyond what play reaches, and far from overflow. A saved score stops here, so that a game which
+/// was loaded near it can be loaded again.
+pub const MAX_SAVED_SCORE: i64 = 1 << 62;
+
 /// `L` games. The `u32` fields hold one bit per lane.
 #[derive(Clone)]
 // In this order: what every step touches comes first, in whole vectors.
@@ -90,7 +94,7 @@ impl<G: Game, const L: usize> Block<G, L> {
 
     pub fn progress(&self, lane: usize) -> Progress {
         Progress {
-            score: self.scores[lane],
+            score: (self.scores[lane] as u64).min(MAX_SAVED_SCORE as u64) as i64,
             moves: self.moves.get(lane),
             illegal_run: self.illegal_runs.get(lane) as u32,
             steps_left: self.steps.get(lane).wrapping_neg(),

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::block::MAX_SAVED_SCORE;
 use super::{Block, Game, IllegalMove, Limits, Progress, Real};
 use crate::error::{Error, Result, check_probability};
 use crate::rng::{Chance, Purpose, Stream, choose};
@@ -9,8 +10,6 @@ use crate::simd::{Lanes, Simd};
 
 /// The largest score to start from. Doubles, and so JSON readers, hold it exactly.
 pub const MAX_START_SCORE: i64 = 1 << 53;
-/// The largest score to load: beyond what play reaches, and far from overflow.
-const MAX_SAVED_SCORE: i64 = 1 << 62;
 
 /// How to start an episode. The default is the last seed's next episode.
 #[derive(Clone, Debug)]

@@ -10,6 +10,7 @@ mod guarded;
 mod integers;
 mod match3;
 mod ntuple;
+mod outlet;
 mod positions;
 mod replay;
 mod reports;

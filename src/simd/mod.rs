@@ -3,8 +3,9 @@
 //! The rules are written once, over [`Simd`]. A single game runs them in one lane
 //! ([`Scalar`]) and a batch in [`WIDTH`] lanes, on the [`Backend`] that suits the CPU.
 //!
-//! Everything between [`dispatch!`] and a lane operation is `#[inline(always)]`, closures
-//! included: a function left standing is compiled without the back end's instructions.
+//! Everything between [`dispatch!`] or [`Simd::apart`] and a lane operation is
+//! `#[inline(always)]`, closures included: a function left standing is compiled without the back
+//! end's instructions.
 
 mod backend;
 mod bitboard;

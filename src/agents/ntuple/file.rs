@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
-use super::record::MAX_HISTORY;
+use super::record::{MAX_COUNT, MAX_HISTORY};
 use super::{Design, Episode, NTuple, Record};
 use crate::agents::network::{KINDS, Shared};
 use crate::error::{Error, Result};
@@ -17,8 +17,6 @@ use crate::json::{check_format, parse, write};
 const FORMAT: &str = "game2048/NTuple";
 const VERSION: u64 = 1;
 const MAX_HEADER_BYTES: u64 = 1 << 22;
-/// The most episodes, moves or seconds: beyond any training, and far from overflow.
-const MAX_COUNT: u64 = 1 << 62;
 const BUFFER_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]

@@ -6,6 +6,8 @@ use super::Learning;
 
 /// Past this, the history keeps every second episode: small boards finish millions a minute.
 pub const MAX_HISTORY: usize = 1 << 20;
+/// Where the episodes, moves and seconds stop: beyond any training, and far from overflow.
+pub const MAX_COUNT: u64 = 1 << 62;
 
 /// The totals of all training, and the learning curve.
 #[derive(Clone, Debug, Serialize, Deserialize)]

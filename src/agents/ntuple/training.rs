@@ -7,6 +7,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::learner::Learner;
+use super::record::MAX_COUNT;
 use super::{Design, NTuple};
 use crate::agents::{Control, duration};
 use crate::batch::Workers;
@@ -92,7 +93,9 @@ impl NTuple {
             (record.learning, record.seed) = (learning, plan.seed.unwrap_or(record.seed));
             (record.seed, record.episodes, record.seconds)
         };
-        let end = first.saturating_add(plan.episodes.unwrap_or(u64::MAX));
+        let end = first
+            .saturating_add(plan.episodes.unwrap_or(u64::MAX))
+            .min(MAX_COUNT);
         let diverged = AtomicBool::new(false);
         let goes_on = || {
             control.check().is_ok()
@@ -110,7 +113,7 @@ impl NTuple {
                 diverged.store(true, Relaxed);
             }
             let mut record = self.record();
-            record.moves = record.moves.saturating_add(moves as u64);
+            record.moves = (record.moves + moves as u64).min(MAX_COUNT);
             record.seconds = earlier_seconds + start.elapsed().as_secs_f64();
             goes_on()
         };
