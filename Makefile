@@ -119,4 +119,5 @@ $(TRAINERS_VENV)/.libraries: requirements-trainers.txt
 $(BENCH_VENV)/.peers: benches/requirements.txt
 	$(PYTHON) -m venv $(BENCH_VENV)
 	$(BENCH_VENV)/bin/pip install --quiet -r benches/requirements.txt
+	$(BENCH_VENV)/bin/pip install --quiet --no-deps tile-match-gym==1.0.6
 	touch $@

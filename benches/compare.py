@@ -28,7 +28,7 @@ from game2048._bench import (
     single,
 )
 
-PEERS = ("pgx", "jumanji", "jax", "gymnasium-2048", "tile-match-gym")
+PEERS = ("pgx", "jumanji", "jax", "gymnasium-2048", "tile-match-gym", "numba")
 BATCHES = (1, 8, 64, 256, 1024, 4096, 16_384, 40_960, 409_600)
 PEER_BATCHES = (1, 64, 1024, 4096, 16_384)
 THREADED_BATCHES = (4096, 16_384, 25_000, 32_768, 65_536, 262_144)
