@@ -66,6 +66,7 @@ soak: install
 fuzz: install
 	$(BIN)/pip install --quiet atheris
 	$(BIN)/python fuzz/targets.py corpus fuzz/corpus/readers
+	cp Cargo.lock fuzz/
 	cargo +nightly fuzz run readers -- -max_total_time=$(FUZZ_SECONDS) -timeout=10
 	for target in saves batches weights boards arrays; do \
 		$(BIN)/python fuzz/targets.py $$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 || exit; \

@@ -168,6 +168,7 @@ def test_observations():
         ),
         (lambda: Match3(3, kinds=8).reset(options={"board": DEAD}), "no legal move"),
         (lambda: Match3(3).reset(options={"exponents": DEAD}), "does not apply"),
+        (lambda: Match3().reset(options={"moves_left": 3}), "max_moves sets it"),
         (lambda: started("000 ... ...", gravity=True), "has a line"),
         (lambda: Match3().action_to_cells(280), "from 0 to 279, got 280"),
         (lambda: Match3().action_to_cells(True), "got True"),

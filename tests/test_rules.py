@@ -163,6 +163,18 @@ def test_an_agent_plays_by_the_rules_of_the_game_that_it_is_given():
         evaluate(solve(2), rules="chain")
 
 
+@pytest.mark.parametrize("rules", ["classic", "chain"])
+def test_an_agent_of_ones_own_is_told_the_rules(rules):
+    class Own(agents.Agent):
+        rules = "classic"
+
+        def act(self, exponents):
+            _, points, legal = game2048.afterstates(exponents, rules=self.rules)
+            return np.where(legal, points, -1).argmax(-1)
+
+    assert_equal(*(evaluate(each(), 5, rules=rules).scores for each in (Own, agents.Greedy)))
+
+
 def test_a_trained_agents_file_keeps_its_rules(tmp_path):
     agents.NTuple("small", rules="chain").save(tmp_path / "agent")
     assert agents.NTuple.load(tmp_path / "agent").rules == Rules.preset("chain")

@@ -24,6 +24,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      - name: Install Rust
+        run: rustup toolchain install stable --profile minimal && rustup default stable
       - name: Build, for glibc 2.17 or later
         if: runner.os == 'Linux'
         run: make dist
@@ -31,7 +33,7 @@ jobs:
         if: runner.os != 'Linux'
         run: |
           pip install 'maturin>=1.9.4,<2'
-          maturin build --release --locked --sdist --out dist
+          maturin build --release --locked --out dist
       - name: Test the engine, on this CPU's back ends
         run: cargo test --locked
       - name: Test the wheel
@@ -42,5 +44,5 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: dist-${{ matrix.runner }}
-          path: dist
+          path: ${{ matrix.runner == 'ubuntu-24.04' && 'dist' || 'dist/*.whl' }}
           if-no-files-found: error

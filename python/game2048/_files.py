@@ -28,8 +28,9 @@ def check_pickle(state: Mapping[str, Any]) -> None:
 
 def read_limited(file: BinaryIO, limit: int = MAX_SAVE_BYTES) -> bytes:
     """The rest of a file, unless it is too long. A pipe is found to be so only by reading."""
-    pieces, length, start = [], 0, file.tell() if file.seekable() else None
-    known_length = 0 if start is None else file.seek(0, os.SEEK_END) - file.seek(start)
+    pieces, length, known_length = [], 0, 0
+    with contextlib.suppress(OSError):
+        known_length = os.fstat(file.fileno()).st_size
     while max(length, known_length) <= limit and (piece := file.read(2**20)):
         pieces.append(piece)
         length += len(piece)

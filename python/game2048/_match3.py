@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -42,6 +42,11 @@ class _OfMatch3(NativeEnv):
 
     def _position_options(self) -> tuple[str, ...]:
         return ("board", "score")
+
+    def _our_options(self, options: Mapping[str, Any] | None, *more: str) -> dict[str, Any]:
+        if isinstance(options, Mapping) and "moves_left" in options:
+            raise ValueError("the option 'moves_left' does not apply: max_moves sets it")
+        return super()._our_options(options, *more)
 
     def action_to_cells(self, action: SupportsIndex) -> tuple[Cell, ...]:
         """The `(row, column)` of the two cells that an action swaps, or of the one that it taps."""

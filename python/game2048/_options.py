@@ -5,11 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 # Known to some game, and so never another library's.
-NOT_FOR_ALL = {
-    "streak": "these rules keep no streak",
-    "exponents": "this game has none",
-    "moves_left": "the argument max_moves sets it",
-}
+NOT_FOR_ALL = {"streak": "these rules keep no streak", "exponents": "this game has none"}
 # Near in meaning, though not in spelling.
 SYNONYMS = {"start_board": "board", "start_boards": "board", "mask": "reset_mask"}
 

@@ -1,6 +1,7 @@
 """The command `game2048`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
@@ -36,6 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
     try:
         arguments.pop("run")(**arguments)
+    except BrokenPipeError:
+        # Whoever read the output has enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"game2048: {place}{error.strerror or error}", file=sys.stderr)

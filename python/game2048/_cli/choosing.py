@@ -83,6 +83,8 @@ def choose(
     playouts: int | None = None,
 ) -> agents.Agent:
     search = options.given(depth=depth, seconds=move_seconds)
+    if search and rules and rules.combo:
+        raise ValueError("--depth and --move-seconds are for a search, which cannot serve a combo")
     if search and name in NAMES and name != "expectimax":
         raise ValueError(f"--depth and --move-seconds are for expectimax or a file, not for {name}")
     if playouts and name != "montecarlo":

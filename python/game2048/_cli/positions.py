@@ -14,6 +14,8 @@ from .._rules import Rules, spelled
 
 def read(source: str, rules: Rules | None) -> Game2048 | NDArray[np.int64]:
     """`-` is standard input. A save must have these `rules`, if any are given."""
+    if source == "-" and sys.stdin is None:
+        raise ValueError("standard input is closed: name a file")
     if source == "-" and sys.stdin.isatty():
         end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
         print(f"Type or paste the board, and end with {end}:", file=sys.stderr)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._files import PICKLE_VERSION, check_pickle
 from .._progress import ProgressBar
-from .._rules import RulesLike, native_rules
+from .._rules import RulesLike, checked_rules, native_rules
 from .._single import SingleEnv
 
 
@@ -24,7 +24,7 @@ class Agent:
 
     _GAMES: ClassVar[tuple[str, ...]] = ("2048",)
     game: str = "2048"
-    rules: RulesLike
+    rules: RulesLike = "classic"
 
     @cached_property
     def _native(self) -> _core.Agent:
@@ -48,12 +48,14 @@ class Agent:
         if size != env._board_shape:
             ours, theirs = ("x".join(map(str, each)) for each in (size, env._board_shape))
             raise ValueError(f"the board's size must be {ours}, as the agent's is, got {theirs}")
-        if all(getattr(self, name) == value for name, value in wanted.items()):
+        own = {name: getattr(self, name) for name in wanted} | {"rules": checked_rules(self.rules)}
+        if all(own[name] == value for name, value in wanted.items()):
             return self
         twin = object.__new__(type(self))
         vars(twin).update(vars(self) | wanted)
         vars(twin).pop("_native", None)
-        twin._check_serves(size)
+        if type(self)._native is not Agent._native:
+            twin._check_serves(size)
         return twin
 
     def _check_serves(self, size: tuple[int, int]) -> None:
