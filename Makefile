@@ -85,7 +85,7 @@ sanitize: install $(VENV)/.tools
 
 # The sdist, and from it a wheel for Linux with glibc 2.17 or later.
 dist: $(VENV)/.created
-	$(BIN)/pip install --quiet ziglang
+	$(BIN)/pip install --quiet ziglang==0.17.1
 	rm -rf dist
 	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --sdist --zig --compatibility manylinux2014 --out dist
 

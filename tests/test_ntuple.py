@@ -259,6 +259,9 @@ def test_version_1_files_open():
     assert agent.action_values([[1, 1], [0, 0]]).tolist() == [-np.inf, 15.5, 6.0, 15.5]
     assert agent.train(episodes=1).episodes.tolist() == [2]
 
+
+@pytest.mark.skipif(np.__version__.startswith("1."), reason="it holds a generator of NumPy 2")
+def test_version_1_pickles_open():
     positions = [[[1, 1], [0, 0]]] * 20
     opened = pickle.loads((DATA / "agents-v1.pickle").read_bytes())
     for old, new in zip(opened, sample_pickles(), strict=True):

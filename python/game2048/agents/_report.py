@@ -157,7 +157,8 @@ class Report:
         tiles = figure.add_subplot(1, 2, 2)
         rates = np.array([self.tile_rate(tile) for tile in self._tiles()])
         bounds = np.transpose([self.tile_interval(tile) for tile in self._tiles()])
-        tiles.bar([str(tile) for tile in self._tiles()], rates, yerr=abs(bounds - rates))
+        margins = abs(bounds - rates).tolist()  # as an array, one column trips up Matplotlib
+        tiles.bar([str(tile) for tile in self._tiles()], rates, yerr=margins)
         tiles.set(xlabel="tile", ylabel="games that reached it", ylim=(0, 1.02))
         tiles.yaxis.set_major_formatter("{x:.0%}")
         return finish(figure, path)
