@@ -17,6 +17,7 @@ import pytest
 from helpers import ROOT, run_python
 from numpy.testing import assert_equal
 
+import game2048
 from game2048 import Game2048, Match3, Replay, VecGame2048, VecMatch3, agents, parse_board
 from game2048._cli import main
 
@@ -168,6 +169,13 @@ def test_ctrl_c_stops_long_calls_on_a_batch_and_leaves_it_whole():
         with ctrl_c_within_the_call():
             call()
     assert_equal(envs.boards, boards)
+
+
+@pytest.mark.heavy
+def test_ctrl_c_stops_an_array_function():
+    positions = np.zeros((2**22, 4, 4), np.uint8)
+    with ctrl_c_within_the_call():
+        game2048.spawn_outcomes(positions)  # 3 GB, which stay untouched if it stops
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 //! A count for each lane.
 
+use super::block::bit;
 use crate::simd::{Lanes, Plane, Simd, lanes_of};
 
 /// Wrapping 64-bit counts. A step touches only their low bytes, unless one carries.
@@ -21,7 +22,7 @@ impl<const L: usize> Counter<L> {
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> u64 {
-        let high = if self.large >> lane & 1 != 0 {
+        let high = if bit(self.large, lane) {
             self.high[lane]
         } else {
             0

@@ -4,6 +4,7 @@ use super::board::MAX_INPUT_EXPONENT;
 use super::kernel::{self, Scratch, Tally};
 use super::{Action, Encoding, Reward, Rules, Size, Symmetry};
 use crate::batch::Number;
+use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Purpose, Stream};
 use crate::simd::{Backend, Plane, Planes, Simd, WIDTH, dispatch, fill, padded};
@@ -18,6 +19,7 @@ pub struct Positions<'a> {
     exponents: &'a [u8],
     rules: Rules,
     backend: Backend,
+    control: Option<&'a Control>,
 }
 
 impl<'a> Positions<'a> {
@@ -45,12 +47,21 @@ impl<'a> Positions<'a> {
             exponents,
             rules,
             backend: Backend::selected()?,
+            control: None,
         })
     }
 
     /// The same positions, to be worked on by `backend`.
     pub fn on(self, backend: Backend) -> Self {
         Self { backend, ..self }
+    }
+
+    /// The same positions. Once `control` is stopped, their methods leave the rest unwritten.
+    pub fn under(self, control: &'a Control) -> Self {
+        Self {
+            control: Some(control),
+            ..self
+        }
     }
 
     /// The number of positions.
@@ -71,7 +82,9 @@ impl<'a> Positions<'a> {
         let ranges = (0..count)
             .step_by(WIDTH)
             .map(move |first| first..count.min(first + WIDTH));
-        ranges.zip(self.exponents.chunks(WIDTH * self.size.cells()))
+        let goes_on = |control: &Control| control.check().is_ok();
+        (ranges.zip(self.exponents.chunks(WIDTH * self.size.cells())))
+            .take_while(move |_| self.control.is_none_or(goes_on))
     }
 
     /// Each position after its move, before a tile appears, and the move's points.
@@ -176,7 +189,7 @@ impl<'a> Positions<'a> {
         ]);
         specialise!(size => {
             let mut outputs = outcomes.chunks_exact_mut(size.cells()).zip(probabilities);
-            for board in self.exponents.chunks_exact(size.cells()) {
+            for board in self.blocks().flat_map(|(_, boards)| boards.chunks_exact(size.cells())) {
                 let empty = board.iter().filter(|&&exponent| exponent == 0).count() as f64;
                 let shares = [(1.0 - four) / empty, four / empty];
                 for (index, (outcome, probability)) in (0..count).zip(&mut outputs) {
@@ -216,9 +229,11 @@ impl<'a> Positions<'a> {
 
     /// Each position's observation. It panics if [`Encoding::Values`] is asked for as `u8`.
     pub fn encode<T: Number>(&self, encoding: Encoding, observations: &mut [T]) {
-        encoding
-            .form(self.size)
-            .encode(self.backend, self.size, self.exponents, observations);
+        let (form, length) = (encoding.form(self.size), encoding.length(self.size));
+        self.check_room(&[(observations.len(), length)]);
+        for ((_, boards), out) in self.blocks().zip(observations.chunks_mut(WIDTH * length)) {
+            form.encode(self.backend, self.size, boards, out);
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use super::reports::{encoded, layout};
 use super::stack::Stack;
 use super::{Object, settings};
 use crate::batch::MAX_GAMES;
-use crate::{Action, Backend, Encoding, Presentation, Symmetry, memory};
+use crate::{Action, Backend, Encoding, Observations, Presentation, Symmetry, memory};
 
 #[pyfunction]
 pub fn slide<'py>(
@@ -139,9 +139,12 @@ pub fn encode<'py>(
     };
     let (axes, dtype) = layout(stack.size, &presentation.with(form));
     let mut observations = stack.output(&axes, dtype)?;
-    let (out, backend) = (encoded(&mut observations), Backend::selected()?);
-    let (size, exponents) = (stack.size, &stack.exponents);
-    stack.run(|_| out.write(form, backend, size, exponents))?;
+    let out = encoded(&mut observations);
+    stack.run(|positions| match out {
+        Observations::Cells(out) | Observations::Uint8(out) => positions.encode(obs, out),
+        Observations::Int64(out) => positions.encode(obs, out),
+        Observations::Float32(out) => positions.encode(obs, out),
+    })?;
     Ok(observations.into_any())
 }
 

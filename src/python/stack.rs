@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use super::arrays::{Dtype, Output};
 use super::game2048::{self, EXPONENTS};
 use super::integers::Integers;
+use super::supervise::supervise;
 use super::{Object, detach_if_long};
 use crate::game::board::MAX_INPUT_EXPONENT;
 use crate::{Positions, Rules, Size};
@@ -47,9 +48,15 @@ impl<'py> Stack<'py> {
     }
 
     pub fn run<T: Send>(&self, work: impl FnOnce(Positions) -> T + Send) -> PyResult<T> {
+        /// Fewer take well under a second.
+        const MANY_CELLS: usize = 1 << 22;
+        let (py, cells) = (self.py, self.exponents.len());
         let positions = Positions::new(self.size, &self.exponents, self.rules)?;
-        Ok(detach_if_long(self.py, self.exponents.len(), || {
-            work(positions)
-        }))
+        if cells < MANY_CELLS {
+            return Ok(detach_if_long(py, cells, || work(positions)));
+        }
+        supervise(py.None().bind(py), |control| {
+            Ok(work(positions.under(control)))
+        })
     }
 }
