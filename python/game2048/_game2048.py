@@ -21,7 +21,8 @@ class _Of2048(NativeEnv):
         return Rules(**self._saved_settings()["rules"])
 
     def _position_options(self) -> tuple[str, ...]:
-        return ("board", "exponents", "score", *["streak"] * bool(self._rule_set.combo))
+        has_streak = "combo" in self._saved_settings()["rules"]
+        return ("board", "exponents", "score", *["streak"] * has_streak)
 
 
 class Game2048(_Of2048, SingleEnv):  # type: ignore[override]

@@ -8,6 +8,7 @@ mod game2048;
 mod games;
 mod guarded;
 mod integers;
+mod keys;
 mod match3;
 mod ntuple;
 mod outlet;

@@ -4,28 +4,27 @@ use std::slice;
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyString};
+use pyo3::types::PyDict;
 
 use super::Object;
 use super::games::Binding;
-use super::reports::{Frame, Observer, info_keys};
+use super::keys::Keys;
+use super::reports::{Frame, Observer};
 use crate::{Env, View};
 
 pub type Observed<'py> = (Object<'py>, Bound<'py, PyDict>);
 
 pub struct Outlet {
     observer: Observer,
-    /// An info with each of its keys set to `False`. Copying one is faster than growing a dict.
-    blank_info: Py<PyDict>,
+    keys: &'static Keys,
 }
 
 impl Outlet {
     #[cold]
     fn new<G: Binding>(py: Python<'_>, env: &Env<G>) -> PyResult<Box<Self>> {
-        let entries = info_keys(env.shape()).map(|key| (PyString::intern(py, key), false));
         Ok(Box::new(Self {
-            observer: Observer::new(py, &env.referee.game, &[], false),
-            blank_info: entries.into_py_dict(py)?.unbind(),
+            observer: Observer::new(&env.referee.game, &[], false),
+            keys: Keys::of(py, env.shape())?,
         }))
     }
 
@@ -56,7 +55,7 @@ impl Outlet {
     ) -> PyResult<Observed<'py>> {
         let (mut score, mut extras, mut illegal) = (0, [0; 2], false);
         let (observations, action_masks) = frame.targets();
-        let (first, second) = extras[..self.observer.extras.len()].split_at_mut(1);
+        let (first, second) = extras[..self.keys.extras.len()].split_at_mut(1);
         env.observe(View {
             observations,
             action_masks,
@@ -64,10 +63,10 @@ impl Outlet {
             extras: [first, second],
             illegal: slice::from_mut(&mut illegal),
         });
-        let info = self.blank_info.bind(py).copy()?;
+        let info = self.keys.blank.bind(py).copy()?;
         let observation = frame.finish(&info)?;
         info.set_item(intern!(py, "score"), score)?;
-        for (key, extra) in self.observer.extras.iter().zip(extras) {
+        for (key, extra) in self.keys.extras.iter().zip(extras) {
             info.set_item(key, extra)?;
         }
         if illegal {

@@ -2,10 +2,11 @@
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::PyDict;
 
 use super::Object;
 use super::arrays::{Dtype, Output, Recycler};
+use super::keys::Keys;
 use crate::batch::{Form, Game};
 use crate::{Observations, Presentation, Shape, Size, View};
 
@@ -64,15 +65,6 @@ pub fn encoded<'a>(observations: &'a mut Output) -> Observations<'a> {
     }
 }
 
-/// The keys of `info`, in their order.
-pub fn info_keys(shape: Shape) -> impl Iterator<Item = &'static str> {
-    ["action_mask", "score"]
-        .iter()
-        .chain(shape.extras)
-        .chain(&["illegal"])
-        .copied()
-}
-
 /// The source of an environment's observations and masks.
 pub struct Observer {
     observations: Recycler,
@@ -81,8 +73,6 @@ pub struct Observer {
     bool_masks: Option<Recycler>,
     /// The observations are the cells themselves.
     is_direct: bool,
-    /// The keys of the game's own numbers.
-    pub extras: Vec<Py<PyString>>,
 }
 
 /// The arrays of one observation.
@@ -95,7 +85,7 @@ pub struct Frame<'py> {
 
 impl Observer {
     /// With `overwrite`, each frame reuses the last one's observation.
-    pub fn new(py: Python<'_>, game: &impl Game, leading: &[usize], overwrite: bool) -> Self {
+    pub fn new(game: &impl Game, leading: &[usize], overwrite: bool) -> Self {
         let (shape, presentation) = (game.shape(), game.presentation());
         let (axes, dtype) = layout(shape.size, &presentation);
         let masks = |dtype| Recycler::new([leading, &[shape.actions]].concat(), dtype);
@@ -106,11 +96,6 @@ impl Observer {
                 .mask_in_obs
                 .then(|| masks(Dtype::Bool).overwriting(overwrite)),
             is_direct: matches!(presentation.obs, Form::Bytes { .. }) && !presentation.float32,
-            extras: shape
-                .extras
-                .iter()
-                .map(|key| PyString::intern(py, key).unbind())
-                .collect(),
         }
     }
 
@@ -162,9 +147,8 @@ pub struct Reporter {
     scores: Recycler,
     extras: [Option<Recycler>; 2],
     illegal: Recycler,
-    /// Gymnasium's `_key` for each key, which says which games have that entry.
-    mask_keys: Vec<Py<PyString>>,
-    /// An info with its keys in place. Copying one is faster than growing a dict.
+    keys: &'static Keys,
+    /// The blank info, with masks that say that every game has every entry.
     blank: Py<PyDict>,
 }
 
@@ -184,17 +168,14 @@ impl Reporter {
         everyone.items().fill(true);
         let everyone = everyone.into_any();
         everyone.call_method1("setflags", (false,))?;
-        let blank = PyDict::new(py);
-        for key in info_keys(shape) {
-            blank.set_item(PyString::intern(py, key), py.None())?;
-        }
-        let mask_key = |key| PyString::intern(py, &format!("_{key}")).unbind();
+        let keys = Keys::of(py, shape)?;
+        let blank = keys.blank.bind(py).copy()?;
         let reporter = Self {
-            observer: Observer::new(py, game, &[games], overwrite),
+            observer: Observer::new(game, &[games], overwrite),
             scores: column(Dtype::Int64),
             extras: [0, 1].map(|extra| shape.extras.get(extra).map(|_| column(Dtype::Int64))),
             illegal: column(Dtype::Bool),
-            mask_keys: info_keys(shape).map(mask_key).collect(),
+            keys,
             blank: blank.clone().unbind(),
         };
         reporter.set_masks(&blank, &everyone)?;
@@ -202,7 +183,8 @@ impl Reporter {
     }
 
     fn set_masks(&self, info: &Bound<'_, PyDict>, mask: &Object<'_>) -> PyResult<()> {
-        self.mask_keys
+        self.keys
+            .masks
             .iter()
             .try_for_each(|key| info.set_item(key, mask))
     }
@@ -252,7 +234,7 @@ impl<'py> Report<'_, 'py> {
         info.set_item(intern!(py, "score"), self.scores.into_any())?;
         for (key, extra) in self
             .reporter
-            .observer
+            .keys
             .extras
             .iter()
             .zip(self.extras.into_iter().flatten())

@@ -16,6 +16,7 @@ use super::supervise::supervise_if_long;
 use super::watched::Watched;
 use super::{Object, positions, resets};
 use crate::batch::MAX_SAVE_BYTES;
+use crate::size::MAX_CELLS;
 use crate::{Env, Game2048, Reset, json};
 
 /// The engine's side of a single game.
@@ -268,8 +269,8 @@ impl Game {
     /// The legal actions, as a list.
     fn legal_actions(&self) -> PyResult<Vec<usize>> {
         read!(self, env => {
-            let mut mask = vec![0; env.shape().actions];
-            env.action_mask(&mut mask);
+            let mask = &mut [0; 3 * MAX_CELLS][..env.shape().actions];
+            env.action_mask(mask);
             (0..mask.len()).filter(|&action| mask[action] != 0).collect()
         })
     }
