@@ -235,3 +235,17 @@ def test_a_replay_holds_the_episode(variant, tmp_path):
     env.replay().save(tmp_path / "replay.json")
     for replay in (Replay.load(tmp_path / "replay.json"), pickle.loads(pickle.dumps(env.replay()))):
         assert_equal((replay.boards, replay.scores, replay.actions), (boards, scores, actions))
+
+
+@pytest.mark.parametrize("limit", [255, 256, 257, 512, 600])
+@pytest.mark.parametrize("name", ["max_illegal", "max_episode_steps", "max_moves"])
+def test_limits_that_outgrow_a_byte(name, limit):
+    arguments = {"max_illegal": None, "max_moves": None, name: limit}
+    envs = game2048.VecMatch3(33, 5, gravity=True, **arguments)
+    envs.reset(seed=0)
+    for step in range(1, limit + 1):
+        if step % 100 == 0:
+            envs = pickle.loads(pickle.dumps(envs))
+        stuck = name == "max_illegal"
+        actions = envs.action_masks().argmin(1) if stuck else envs.sample_actions()
+        assert envs.step(actions)[3].tolist() == [step == limit] * 33
