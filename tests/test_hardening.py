@@ -164,7 +164,7 @@ def test_ctrl_c_stops_long_calls_on_a_batch_and_leaves_it_whole():
         lambda: pickle.dumps(envs),
         lambda: pickle.loads(saved),
         lambda: envs.call("reset"),
-        lambda: agents.Greedy(game="match3").act(np.zeros((10**6, 3, 3), np.uint8)),
+        lambda: agents.Greedy(game="match3").act(np.zeros((4 * 10**6, 3, 3), np.uint8)),
     ):
         with ctrl_c_within_the_call():
             call()

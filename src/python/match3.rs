@@ -8,7 +8,8 @@ use super::arguments::{choice, flag, integer};
 use super::arrays::{Dtype, Output};
 use super::games::Binding;
 use super::integers::Integers;
-use super::{Object, in_stretches, settings};
+use super::supervise::supervise_if_long;
+use super::{Object, settings};
 use crate::Size;
 use crate::batch::{Form, Game};
 use crate::match3::{self, Board, Dynamics, Encoding, Reward, Settings};
@@ -93,10 +94,13 @@ pub fn match3_points<'py>(boards: &Object<'py>, gravity: &Object<'py>) -> PyResu
     let jobs = cells
         .chunks(size.cells())
         .zip(points.items::<i64>().chunks_mut(actions));
-    in_stretches(py, jobs, |(cells, points)| {
-        let board = Board::new(size, cells)?;
-        for (out, points) in points.iter_mut().zip(match3::points(&board, gravity)) {
-            *out = points.into();
+    supervise_if_long(py, cells.len() / 10, |control| {
+        for (cells, points) in jobs {
+            control.check()?;
+            let board = Board::new(size, cells)?;
+            for (out, points) in points.iter_mut().zip(match3::points(&board, gravity)) {
+                *out = points.into();
+            }
         }
         Ok(())
     })?;

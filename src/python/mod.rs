@@ -62,23 +62,6 @@ fn detach_if_long<T: Send>(py: Python<'_>, cells: usize, work: impl FnOnce() -> 
     }
 }
 
-/// Does jobs of some microseconds each, and looks out for Ctrl-C between stretches of them.
-fn in_stretches<J>(
-    py: Python<'_>,
-    jobs: impl Iterator<Item = J>,
-    mut work: impl FnMut(J) -> crate::Result<()>,
-) -> PyResult<()> {
-    for (index, job) in jobs.enumerate() {
-        if index % 1024 == 1023 {
-            // Lets other threads in, as the interpreter does between its own steps.
-            py.detach(|| ());
-            py.check_signals()?;
-        }
-        work(job)?;
-    }
-    Ok(())
-}
-
 // Recycling arrays by their reference counts relies on the GIL.
 #[pymodule(gil_used = true)]
 mod _core {

@@ -11,6 +11,7 @@ use super::integers::Integers;
 use super::reports::{Reporter, layout};
 use super::resets::Resets;
 use super::{Object, detach_if_long};
+use crate::simd::WIDTH;
 use crate::{Autoreset, Outputs, VecEnv, VecSettings, memory};
 
 pub struct Stepper<G: Binding> {
@@ -44,7 +45,7 @@ impl<G: Binding> Stepper<G> {
         } else {
             2
         };
-        let bytes = one.state_bytes() / 32 + (reports * report_bytes) as u64;
+        let bytes = one.state_bytes() / WIDTH as u64 + (reports * report_bytes) as u64;
         memory::check_room(
             format_args!("num_envs={games} with these settings"),
             games as u64 * bytes,

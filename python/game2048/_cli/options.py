@@ -80,14 +80,10 @@ def rules(text: str) -> Rules:
 
 def _field_value(field: str, text: str) -> object:
     words = {"true": True, "false": False, "none": None}
+    if text in words:
+        return words[text]
     try:
-        return (
-            words[text]
-            if text in words
-            else int(text)
-            if text.lstrip("-").isdecimal()
-            else float(text)
-        )
+        return int(text) if text.lstrip("-").isdecimal() else float(text)
     except ValueError:
         raise ValueError(f"{field} must be a number, true, false or none, got {text!r}") from None
 
