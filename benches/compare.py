@@ -14,7 +14,7 @@ from importlib.metadata import version
 from soak import resident_bytes
 
 from game2048 import Game2048, VecGame2048
-from game2048._bench import (
+from game2048._cli.bench import (
     COPYING,
     VARIANTS,
     CopyingEnv,
@@ -35,7 +35,7 @@ THREADED_BATCHES = (4096, 16_384, 25_000, 32_768, 65_536, 262_144)
 ONE_HOTS = {"onehot": {"obs": "onehot"}, "onehot float32": {"obs": "onehot", "dtype": "float32"}}
 PORTABLE_CHILD = """
 import sys
-from game2048._bench import batch
+from game2048._cli.bench import batch
 run = batch(4096)
 for _ in sys.stdin:
     print(run(), flush=True)

@@ -13,7 +13,7 @@ from jumanji.wrappers import AutoResetWrapper
 from pgx.experimental import auto_reset
 from tile_match_gym.tile_match_env import TileMatchEnv
 
-from game2048._bench import Workload, single
+from game2048._cli.bench import Workload, single
 
 STEPS_PER_SCAN = 65_536
 

@@ -293,7 +293,7 @@ def main(name: str, *options: str) -> None:
         return write_corpus(Path(options[0]))
     import atheris
 
-    for module in (game2048._parse, sys.modules[__name__]):
+    for module in (game2048._games.game2048.parse, sys.modules[__name__]):
         for function in vars(module).values():
             if getattr(function, "__module__", None) == module.__name__ and hasattr(
                 function, "__code__"

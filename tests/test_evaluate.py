@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 import game2048
 from game2048 import Game2048, evaluate
-from game2048._progress import ProgressBar
+from game2048._common.progress import ProgressBar
 from game2048.agents import Expectimax, Greedy, MonteCarlo, NTuple, Random, Report
 
 

@@ -10,7 +10,8 @@ from helpers import assert_chi_square_fits, board_of, play, play_batch, started,
 from numpy.testing import assert_equal
 
 import game2048
-from game2048 import Action, Game2048, VecGame2048, _demo
+from game2048 import Action, Game2048, VecGame2048
+from game2048._cli import demo
 
 
 @pytest.mark.parametrize(
@@ -136,12 +137,12 @@ def test_writing_to_returned_arrays_changes_no_game():
 
 def test_the_demo_learns_nothing_across_episodes_and_survives_final_masks():
     """A dead board's target must be 0: not NaN, not -inf, and not the next game's value."""
-    network = _demo.Network()
+    network = demo.Network()
     network.weights[:] = 1
     dead = np.array([[[1, 2, 1, 2], [2, 1, 2, 1]] * 2], np.uint8)
     assert network.choose(dead)[1].tolist() == [0]
 
-    class Spy(_demo.Network):
+    class Spy(demo.Network):
         """Gives each dead board entries that no live one uses, which must stay untouched."""
 
         deaths = 0
@@ -154,7 +155,7 @@ def test_the_demo_learns_nothing_across_episodes_and_survives_final_masks():
             return actions, targets, entries
 
     spy = Spy()
-    _demo.train(spy, 100_000, seed=0)
+    demo.train(spy, 100_000, seed=0)
     assert spy.deaths > 50
     assert spy.weights[-1] == 0
     assert np.isfinite(spy.weights).all()

@@ -315,7 +315,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
 
     (path := tmp_path / "agent").write_text("old")
     agent = sample_agent()
-    monkeypatch.setattr("game2048._progress.ProgressBar.update", fail)
+    monkeypatch.setattr("game2048._common.progress.ProgressBar.update", fail)
     with pytest.raises(KeyboardInterrupt):
         agent.save(path)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "old")]

@@ -10,7 +10,7 @@ from helpers import DATA, DEAD, random_positions, started, values_of
 from game2048 import parse_board
 from game2048._cli import main
 from game2048._views import text as terminal
-from game2048._views.palette import Still
+from game2048._views.palette import Snapshot
 
 BOARD = [[2, 0, 0, 4], [0, 0, 0, 0], [0, 1024, 8, 0], [16, 2, 0, 0]]
 
@@ -68,7 +68,7 @@ def test_what_we_print_reads_back(size):
         exponents[0, :2] = 1
         board = values_of(exponents)
         forms = [str(board), repr(board), started(board, render_mode="ansi").render()]
-        forms += [terminal.draw(Still("2048", exponents, 0), 200, lines) for lines in (0, 100)]
+        forms += [terminal.draw(Snapshot("2048", exponents, 0), 200, lines) for lines in (0, 100)]
         for text in forms:
             assert (parse_board(text) == board).all()
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from game2048 import Game2048, Match3, VecGame2048, parse_board
 from game2048._views import picture
-from game2048._views.palette import LOOKS, Still, rgb
+from game2048._views.palette import THEMES, Snapshot, rgb
 
 
 def luminance(colour):
@@ -21,9 +21,9 @@ def luminance(colour):
 
 
 def test_tiles_are_distinct_and_readable():
-    for one, other in itertools.combinations(LOOKS["2048"][:19], 2):
+    for one, other in itertools.combinations(THEMES["2048"].looks[:19], 2):
         assert np.linalg.norm(np.subtract(rgb(one.colour), rgb(other.colour))) > 25
-    for look in LOOKS["2048"][1:]:
+    for look in THEMES["2048"].looks[1:]:
         darker, lighter = sorted([luminance(look.colour), luminance(look.ink)])
         assert (lighter + 0.05) / (darker + 0.05) >= 4  # WCAG asks 3 for large text
 
@@ -35,7 +35,7 @@ def test_a_frames_size_is_fixed(size):
     assert frame.dtype == np.uint8
     assert (frame.shape[0] % 16, frame.shape[1] % 16, frame.shape[2]) == (0, 0, 3)
     frames = [
-        picture.draw(Still("2048", np.full(env.board.shape, e), 2**e))
+        picture.draw(Snapshot("2048", np.full(env.board.shape, e), 2**e))
         for e in (1, 10, 17, 19, 20, 62)
     ]
     assert {each.shape for each in frames} == {frame.shape}
@@ -45,7 +45,7 @@ def test_a_frames_size_is_fixed(size):
 def test_each_tile_is_drawn_in_its_place():
     frame = started(board_of([0, 0, 0, 64], [0], [0], [4096]), render_mode="rgb_array").render()
     for exponent, corner in ((6, [0, 1]), (12, [1, 0])):
-        centre = np.argwhere((frame == rgb(LOOKS["2048"][exponent].colour)).all(-1)).mean(0)
+        centre = np.argwhere((frame == rgb(THEMES["2048"].looks[exponent].colour)).all(-1)).mean(0)
         assert (centre / frame.shape[:2]).round().tolist() == corner
 
 
@@ -53,7 +53,7 @@ def test_kinds_differ_in_shape_as_well_as_colour():
     env = Match3((3, 8), kinds=8, render_mode="rgb_array")
     env.reset(options={"board": [range(8)] * 3})
     shapes, lefts = [], []
-    for look in LOOKS["match3"]:
+    for look in THEMES["match3"].looks:
         rows, columns = np.nonzero((env.render()[64:] == rgb(look.colour)).all(-1))
         lefts.append(columns.min())
         shapes.append(set(zip(rows, columns - columns.mean().round(), strict=True)))

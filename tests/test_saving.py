@@ -9,6 +9,7 @@ import pytest
 from helpers import DATA, DEAD, board_of, play, play_batch
 from numpy.testing import assert_equal
 
+import game2048
 from game2048 import Game2048, Rules, VecGame2048
 
 ARGUMENTS = {
@@ -227,3 +228,19 @@ def test_a_pickle_from_a_later_release_is_refused():
     env = Game2048()
     with pytest.raises(ValueError, match="version 2"):
         env.__setstate__(env.__getstate__() | {"version": 2})
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("_arrays", "encode"),
+        ("_parse", "parse_board"),
+        ("_play", "play"),
+        ("agents._evaluation", "evaluate"),
+        ("agents._solver", "solve"),
+    ],
+)
+def test_a_function_in_a_pickle_of_version_1_is_found(module, name):
+    function = pickle.loads(f"cgame2048.{module}\n{name}\n.".encode())
+    assert function is getattr(game2048, name)
+    assert pickle.dumps(function, 0).startswith(f"cgame2048\n{name}\n".encode())

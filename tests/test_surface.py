@@ -59,10 +59,10 @@ def test_imports_run_one_way():
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
 
     forbidden = {
-        "simd": ["batch", "game", "match3", "agents", "python"],
-        "batch": ["game", "match3", "agents", "python"],
-        "game": ["match3", "agents", "python"],
-        "match3": ["game", "agents", "python"],
+        "simd": ["env", "game2048", "match3", "agents", "python"],
+        "env": ["game2048", "match3", "agents", "python"],
+        "game2048": ["match3", "agents", "python"],
+        "match3": ["game2048", "agents", "python"],
         "agents": ["python"],
     }
     for folder, above in forbidden.items():

@@ -9,10 +9,12 @@ boards. `play` gives a game to play in a notebook.
 import importlib as _importlib
 import types as _types_module
 
-import gymnasium as _gymnasium
-
 from . import agents
-from ._arrays import (
+from ._common import pickles as _pickles
+from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
+from ._envs.replay import Replay
+from ._games.game2048 import Game2048, VecGame2048
+from ._games.game2048.arrays import (
     afterstates,
     decode,
     encode,
@@ -22,13 +24,10 @@ from ._arrays import (
     spawn_outcomes,
     symmetries,
 )
-from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
-from ._game2048 import Game2048, VecGame2048
-from ._match3 import Match3, VecMatch3
-from ._parse import parse_board
+from ._games.game2048.parse import parse_board
+from ._games.game2048.rules import Action, Rules
+from ._games.match3 import Match3, VecMatch3
 from ._play import play
-from ._replay import Replay
-from ._rules import Action, Rules
 from .agents._evaluation import evaluate
 from .agents._solver import solve
 
@@ -67,14 +66,7 @@ def __getattr__(name: str) -> _types_module.ModuleType:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-# Pickles name a class by its module, and must outlive the private ones.
-for _class in (Action, Game2048, Match3, Replay, Rules, VecGame2048, VecMatch3):
-    _class.__module__ = __name__
-
-for _name in ("Game2048", "Match3"):
-    if f"game2048/{_name}-v0" not in _gymnasium.registry:
-        _gymnasium.register(
-            f"game2048/{_name}-v0",
-            entry_point=f"game2048:{_name}",
-            vector_entry_point=f"game2048:Vec{_name}",
-        )
+_pickles.claim_exports(__name__)
+_pickles.forward_module("game2048._arrays", __name__)
+_pickles.forward_module("game2048._parse", __name__)
+_pickles.forward_module("game2048._sb3", "game2048._adapters.sb3")

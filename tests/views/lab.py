@@ -12,7 +12,7 @@ import nbformat
 from jupyter_client import BlockingKernelClient
 from playwright.sync_api import expect
 
-from game2048._views.palette import LOOKS
+from game2048._views.palette import THEMES
 
 expect.set_options(timeout=30_000)
 
@@ -31,7 +31,7 @@ READ_BOARD = """root => {
     return face?.dataset.kind ?? face?.textContent ?? "";
   };
   return [over, cell => cell.ariaLabel].map(read => rows.map(row => row.map(read).map(value)));
-}""".replace("SHAPES", json.dumps([look.shape for look in LOOKS["match3"]]))
+}""".replace("SHAPES", json.dumps([look.shape for look in THEMES["match3"].looks]))
 
 
 def eventually(read, wanted):

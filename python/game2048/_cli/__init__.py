@@ -5,8 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .. import __version__, _bench, _demo
-from . import evaluating, hinting, options, playing, training, watching
+from .. import __version__
+from . import bench, demo, evaluating, hinting, options, playing, training, watching
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -17,14 +17,14 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
     add = options.add_command(
-        commands, "demo", _demo.main, "learn 2048 with NumPy in about a minute"
+        commands, "demo", demo.main, "learn 2048 with NumPy in about a minute"
     )
     add("--moves", type=options.whole(1, 10**12), default=24_000_000, help="to train on")
     add("--games", type=options.whole(1, 100_000), default=1000, help="to evaluate on")
     add("--seed", type=options.seed, default=0, help="for all the games")
 
     add = options.add_command(
-        commands, "bench", _bench.main, "measure steps a second on this machine"
+        commands, "bench", bench.main, "measure steps a second on this machine"
     )
     add("--seconds", type=options.positive, default=1.0, help="for each line")
 

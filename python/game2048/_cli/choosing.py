@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import agents
-from .._games import GAMES
-from .._rules import Rules
+from .._envs.registry import GAMES
+from .._games.game2048.rules import Rules
 from . import options
 
 USUAL = "expectimax, or greedy under a combo"

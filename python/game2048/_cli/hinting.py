@@ -4,12 +4,12 @@ import json
 import math
 from typing import Any
 
-from .._arrays import decode, legal_moves
-from .._controller import ask_agent
-from .._game2048 import Game2048
-from .._rules import Action, Rules
+from .._games.game2048.arrays import decode, legal_moves
+from .._games.game2048.envs import Game2048
+from .._games.game2048.rules import Action, Rules
+from .._play.controller import ask_agent
 from .._views import text
-from .._views.palette import Still
+from .._views.palette import Snapshot
 from . import choosing, options, positions
 
 
@@ -66,7 +66,7 @@ def run(source: str, agent: str | None, rules: Rules | None, as_json: bool, **ch
             )
         )
         return
-    print(text.draw(Still("2048", exponents, 0), 80, 0, colour=False), end="\n\n")
+    print(text.draw(Snapshot("2048", exponents, 0), 80, 0, colour=False), end="\n\n")
     if hint is None:
         print("No move is left: the game is over.")
         return

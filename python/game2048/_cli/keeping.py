@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from .._files import read_limited, read_text, replacing
-from .._game2048 import Game2048
+from .._common.files import read_limited, read_text, replacing
+from .._games.game2048.envs import Game2048
 
 BEST_FORMAT, BEST_VERSION = "game2048/BestScores", 1
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from .. import _core
-from .._rules import Rules, checked_rules
+from .._games.game2048.rules import Rules, checked_rules
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 RULES_FORMS = f"{', '.join(_core.presets())}, or with fields, as chain,four_probability=0.5"

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from .._controller import Controller
-from .._extras import require
-from .._files import check_writable
-from .._game2048 import Game2048
-from .._rules import Action, Rules, spelled
+from .._common.extras import require
+from .._common.files import check_writable
+from .._games.game2048.envs import Game2048
+from .._games.game2048.rules import Action, Rules, spelled
+from .._play.controller import Controller
 from . import choosing, keeping, options, positions
 
 HELP = "Arrows or WASD move, U undoes, R restarts, H hints, Q quits."
@@ -107,7 +107,7 @@ def run(
         header = f"Score: {game.score:,}   Best: {max(best, game.score):,}   Moves: {game.moves:,}"
         ending = "Game over. R restarts, and U undoes."
         return screen.Scene(
-            header + game._counter_text(), game._still(), ending if game.done else status
+            header + game._counter_text(), game._snapshot(), ending if game.done else status
         )
 
     keys: dict[str, Callable[[], None]] = {

@@ -6,10 +6,10 @@ import sys
 import numpy as np
 from numpy.typing import NDArray
 
-from .._files import decoded, read_limited, read_text
-from .._game2048 import Game2048
-from .._parse import parse_board
-from .._rules import Rules, spelled
+from .._common.files import decoded, read_limited, read_text
+from .._games.game2048.envs import Game2048
+from .._games.game2048.parse import parse_board
+from .._games.game2048.rules import Rules, spelled
 
 
 def read(source: str, rules: Rules | None) -> Game2048 | NDArray[np.int64]:

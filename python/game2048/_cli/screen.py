@@ -14,7 +14,7 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import ColorDepth
 
 from .._views import text
-from .._views.palette import Still
+from .._views.palette import Snapshot
 
 QUIT_KEYS = ("q", "escape", "c-c", "c-d")
 ENDING_SIGNALS = [
@@ -24,7 +24,7 @@ ENDING_SIGNALS = [
 
 class Scene(NamedTuple):
     header: str
-    still: Still
+    snapshot: Snapshot
     status: str
 
 
@@ -38,9 +38,9 @@ def run(
     shows_help = True
 
     def content() -> ANSI:
-        header, still, status = scene()
+        header, snapshot, status = scene()
         lines, columns = application.output.get_size()
-        board = text.draw(still, columns, lines - 5)
+        board = text.draw(snapshot, columns, lines - 5)
         return ANSI(f"\x1b[1m{header}{text.RESET}\n\n{board}\n\n{status}\n{help_line * shows_help}")
 
     def finish(error: BaseException | None = None) -> None:

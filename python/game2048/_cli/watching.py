@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .._controller import Controller
-from .._extras import require
-from .._files import check_writable
-from .._games import classes_of
-from .._replay import Replay
+from .._common.extras import require
+from .._common.files import check_writable
+from .._envs.registry import classes_of
+from .._envs.replay import Replay
+from .._play.controller import Controller
 from .._views import text
-from .._views.palette import Still
+from .._views.palette import Snapshot
 from . import choosing, options
 
 HELP = "Space pauses, left and right step, + and - change the speed, Q quits."
@@ -55,10 +55,10 @@ class _Recorded:
     def back(self) -> None:
         self._moment = max(self._moment - 1, 0)
 
-    def look(self) -> tuple[str, Still]:
+    def look(self) -> tuple[str, Snapshot]:
         replay, moment = self._replay, self._moment
         header = f"Score: {replay.scores[moment]:,}   Step: {moment:,} of {len(replay):,}"
-        return header, replay._still(moment)
+        return header, replay._snapshot(moment)
 
 
 class _Live:
@@ -71,9 +71,9 @@ class _Live:
     def back(self) -> None:
         self._controller.undo()
 
-    def look(self) -> tuple[str, Still]:
+    def look(self) -> tuple[str, Snapshot]:
         env = self.env
-        return f"Score: {env.score:,}   Moves: {env.moves:,}{env._counter_text()}", env._still()
+        return f"Score: {env.score:,}   Moves: {env.moves:,}{env._counter_text()}", env._snapshot()
 
 
 def run(source: str | None, speed: float, save: Path | None, **game_options: Any) -> None:
@@ -106,8 +106,8 @@ def run(source: str | None, speed: float, save: Path | None, **game_options: Any
     finally:
         if save and isinstance(game, _Live):
             game.env.replay().save(save)
-    header, still = game.look()
-    print(f"{header}\n{text.draw(still, 80, 0, colour=False)}")
+    header, snapshot = game.look()
+    print(f"{header}\n{text.draw(snapshot, 80, 0, colour=False)}")
 
 
 def _is_replay(source: str) -> bool:

@@ -5,24 +5,24 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .._extras import require
+from .._common.extras import require
 from . import picture
-from .palette import DARK_INK, FRAME, GROUND, LOOKS, PAPER, Look, Still, rgb
+from .palette import DARK_INK, FRAME, GROUND, PAPER, THEMES, Look, Snapshot, rgb
 
 LAST_FRAME_MILLISECONDS = 2000
 
 
-def write(file: BinaryIO, stills: Sequence[Still], fps: float) -> None:
+def write(file: BinaryIO, snapshots: Sequence[Snapshot], fps: float) -> None:
     require("PIL", "gif")
     from PIL import Image
 
     palette = Image.new("P", (1, 1))
-    palette.putpalette(_colours(LOOKS[stills[0].game]))
+    palette.putpalette(_colours(THEMES[snapshots[0].game].looks))
     frames = (
-        Image.fromarray(picture.draw(still)).quantize(palette=palette, dither=Image.Dither.NONE)
-        for still in stills
+        Image.fromarray(picture.draw(snapshot)).quantize(palette=palette, dither=Image.Dither.NONE)
+        for snapshot in snapshots
     )
-    durations = [round(1000 / fps)] * (len(stills) - 1) + [LAST_FRAME_MILLISECONDS]
+    durations = [round(1000 / fps)] * (len(snapshots) - 1) + [LAST_FRAME_MILLISECONDS]
     next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
 
 

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from . import picture, text
-from .palette import Still
+from .palette import Snapshot
 
 
 class Viewer:
@@ -16,7 +16,7 @@ class Viewer:
         self._cell: int | None = None
         self._output: Any = None
 
-    def show(self, still: Still, fps: float) -> None:
+    def show(self, snapshot: Snapshot, fps: float) -> None:
         ipython = sys.modules.get("IPython")
         shell = ipython.get_ipython() if ipython else None
         in_notebook = hasattr(shell, "kernel")
@@ -25,12 +25,12 @@ class Viewer:
             time.sleep(max(self._due - time.monotonic(), 0))
             self._due = time.monotonic() + 1 / fps
         if in_notebook:
-            self._display(shell, *picture.cell_output(still))
+            self._display(shell, *picture.cell_output(snapshot))
         else:
             columns, lines = shutil.get_terminal_size()
             colour = in_terminal and not os.environ.get("NO_COLOR")
             print(
-                f"\nScore: {still.score}\n{text.draw(still, columns, lines - 3, colour)}",
+                f"\nScore: {snapshot.score}\n{text.draw(snapshot, columns, lines - 3, colour)}",
                 flush=True,
             )
 

@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .palette import LOOKS
-
-TITLES = {"2048": "2048", "match3": "Match-3"}
+from .palette import THEMES
 
 
 def _read(name: str) -> str:
@@ -25,8 +23,9 @@ def style() -> str:
 
 def script(game: str, name: str) -> str:
     """That script after what it builds on. A widget's module cannot import other files."""
-    looks = json.dumps([look._asdict() for look in LOOKS[game]])
-    parts = map(_read, ("board.js", "controls.js", f"{game}.js", name))
+    looks = json.dumps([look._asdict() for look in THEMES[game].looks])
+    own = (resources.files(THEMES[game].package) / "board.js").read_text(encoding="utf-8")
+    parts = [_read("board.js"), _read("controls.js"), own, _read(name)]
     return "\n".join([f"const LOOKS = {looks};", *parts])
 
 

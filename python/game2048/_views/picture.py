@@ -9,22 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import glyphs
-from .palette import DARK_INK, FRAME, GROUND, LOOKS, PAPER, Look, Still, rgb
+from .palette import DARK_INK, FRAME, GROUND, PAPER, THEMES, Look, Snapshot, rgb
 
 Pixels = NDArray[np.uint8]
 _MARGIN, _HEADER = 12, 48
 
 
-def draw(still: Still) -> Pixels:
+def draw(snapshot: Snapshot) -> Pixels:
     """The score above the board, as `(height, width, 3)`. Only the board's size changes those."""
-    game, cells, score = still
+    game, cells, score = snapshot
     rows, columns = cells.shape
     pitch, gap = _spacing(rows, columns)
     canvas = _background(rows, columns).copy()
     left, side = (canvas.shape[1] - columns * pitch + gap) // 2, pitch - gap
     for (row, column), cell in np.ndenumerate(cells):
         y, x = _MARGIN + _HEADER + gap + row * pitch, left + column * pitch
-        canvas[y : y + side, x : x + side] = _tile(LOOKS[game][int(cell)], side)
+        canvas[y : y + side, x : x + side] = _tile(THEMES[game].looks[int(cell)], side)
     room = canvas.shape[1] - 2 * _MARGIN - 64
     digits = glyphs.write(str(score), min(26, int(room / len(str(score)) / 0.75)))
     _paint(canvas, digits, DARK_INK, _MARGIN + 34 - len(digits), _MARGIN + 64)
@@ -44,9 +44,9 @@ def png(pixels: Pixels) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + header + body + chunk(b"IEND", b"")
 
 
-def cell_output(still: Still) -> tuple[bytes, dict[str, int]]:
+def cell_output(snapshot: Snapshot) -> tuple[bytes, dict[str, int]]:
     """A PNG, and the width to show it at in a notebook."""
-    pixels = draw(still)
+    pixels = draw(snapshot)
     return png(pixels), {"width": pixels.shape[1] * 2 // 3}
 
 

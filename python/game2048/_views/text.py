@@ -3,19 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .palette import DARK_INK, FRAME, LOOKS, Still, rgb
+from .palette import DARK_INK, FRAME, THEMES, Snapshot, rgb
 
 RESET = "\x1b[0m"
 
 
-def draw(still: Still, columns: int, lines: int, colour: bool = True) -> str:
+def draw(snapshot: Snapshot, columns: int, lines: int, colour: bool = True) -> str:
     """With tiles as large as fit in this many columns and lines."""
-    cells, all_looks = still.cells, LOOKS[still.game]
+    cells, theme = snapshot.cells, THEMES[snapshot.game]
     rows, across = cells.shape
-    longest = max(len(all_looks[cell].label) for cell in cells.flat)
+    longest = max(len(theme.looks[cell].label) for cell in cells.flat)
     is_roomy = colour and 4 * rows + 1 <= lines and 10 * across + 2 <= columns
-    widest = 6 if still.game == "2048" else 3
-    width = 8 if is_roomy else max(longest, min(widest, (columns - 1) // across - 1))
+    width = 8 if is_roomy else max(longest, min(theme.text_width, (columns - 1) // across - 1))
 
     def painted(text: str, background: str, ink: str = DARK_INK) -> str:
         codes = ";".join(map(str, (1, 38, 2, *rgb(ink), 48, 2, *rgb(background))))
@@ -24,7 +23,7 @@ def draw(still: Still, columns: int, lines: int, colour: bool = True) -> str:
     gap = painted("  " if is_roomy else " ", FRAME)
 
     def line(row: NDArray[np.uint8], labelled: bool) -> str:
-        looks = (all_looks[cell] for cell in row)
+        looks = (theme.looks[cell] for cell in row)
         labels = (((look.label or ".") * labelled, look) for look in looks)
         tiles = (painted(f"{label:^{width}}", look.colour, look.ink) for label, look in labels)
         return gap + gap.join(tiles) + gap

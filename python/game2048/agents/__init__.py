@@ -1,5 +1,6 @@
 """Reference agents, and what `game2048.evaluate` and `game2048.solve` return."""
 
+from .._common import pickles as _pickles
 from ._agent import Agent
 from ._history import History
 from ._ntuple import NTuple
@@ -19,6 +20,4 @@ __all__ = [
     "Solution",
 ]
 
-# Pickles name a class by its module, and must outlive the private ones.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_pickles.claim_exports(__name__)

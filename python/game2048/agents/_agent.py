@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._files import PICKLE_VERSION, check_pickle
-from .._progress import ProgressBar
-from .._rules import RulesLike, checked_rules, native_rules
-from .._single import SingleEnv
+from .._common.pickles import PICKLE_VERSION, check_pickle
+from .._common.progress import ProgressBar
+from .._envs.single import SingleEnv
+from .._games.game2048.rules import RulesLike, checked_rules, native_rules
 
 
 class Agent:

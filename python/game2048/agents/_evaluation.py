@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._batch import BatchEnv
-from .._games import classes_of
-from .._progress import ProgressBar
-from .._types import Policy, Seed
+from .._common.progress import ProgressBar
+from .._common.types import Policy, Seed
+from .._envs.batch import BatchEnv
+from .._envs.registry import classes_of
 from ._agent import Agent
 from ._report import Report
 from ._untrained import Random

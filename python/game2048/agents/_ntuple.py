@@ -12,10 +12,10 @@ from functools import cached_property
 from typing import Any, BinaryIO, TypeVar
 
 from .. import _core
-from .._files import check_writable, replacing, uninterrupted
-from .._progress import ProgressBar
-from .._rules import Rules, RulesLike, native_rules
-from .._types import PathLike, Seed, Size
+from .._common.files import check_writable, replacing, uninterrupted
+from .._common.progress import ProgressBar
+from .._common.types import PathLike, Seed, Size
+from .._games.game2048.rules import Rules, RulesLike, native_rules
 from ._agent import Agent
 from ._history import History
 

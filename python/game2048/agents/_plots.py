@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._extras import require
-from .._files import check_writable, replacing
-from .._types import PathLike
+from .._common.extras import require
+from .._common.files import check_writable, replacing
+from .._common.types import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import PathLike
+from .._common.types import PathLike
 from ._plots import finish, new_figure
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._arrays import slide
-from .._progress import ProgressBar
-from .._rules import RulesLike, checked_rules, native_rules
-from .._types import Size
+from .._common.progress import ProgressBar
+from .._common.types import Size
+from .._games.game2048.arrays import slide
+from .._games.game2048.rules import RulesLike, checked_rules, native_rules
 from ._agent import Agent
 
 

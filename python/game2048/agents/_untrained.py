@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._games import classes_of
-from .._rules import Rules, RulesLike, checked_rules
-from .._types import Seed
+from .._common.types import Seed
+from .._envs.registry import classes_of
+from .._games.game2048.rules import Rules, RulesLike, checked_rules
+from .._games.match3.baselines import Match3Baseline
 from ._agent import Agent
-from ._match3 import Match3Baseline
 from ._ntuple import NTuple
 
 

@@ -11,13 +11,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from . import _core
-from ._base import NativeEnv
-from ._files import decoded
-from ._replay import Replay
-from ._types import Info, Seed
-from ._views import picture
-from ._views.palette import Still
+from .. import _core
+from .._common.files import decoded
+from .._common.types import Info, Seed
+from .._views import picture
+from .._views.palette import Snapshot
+from .base import NativeEnv
+from .replay import Replay
 
 Self = TypeVar("Self", bound="SingleEnv")
 
@@ -75,15 +75,15 @@ class SingleEnv(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore
             case "ansi":
                 return f"Score: {self.score}{self._counter_text()}\n{self._grid()}"
             case "rgb_array":
-                return picture.draw(self._still())
+                return picture.draw(self._snapshot())
             case "human":
-                self._viewer.show(self._still(), self.metadata["render_fps"])
+                self._viewer.show(self._snapshot(), self.metadata["render_fps"])
             case _:
                 gymnasium.logger.warn("render() draws nothing unless a render_mode is given")
         return None
 
-    def _still(self) -> Still:
-        return Still(self._GAME, self._cells(), self.score)
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self._GAME, self._cells(), self.score)
 
     def _status_counter(self) -> tuple[str, str] | None:
         """What a player needs to know beside the board and the score: its name, and its text."""
@@ -98,7 +98,7 @@ class SingleEnv(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore
         return f"   {counter[0]}: {counter[1]}" if counter else ""
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return picture.cell_output(self._still())
+        return picture.cell_output(self._snapshot())
 
     def replay(self) -> Replay:
         """The episode so far. It needs `record=True`."""

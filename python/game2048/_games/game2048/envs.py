@@ -5,12 +5,12 @@ from typing import Any
 from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
-from . import _core
-from ._base import NativeEnv
-from ._batch import BatchEnv
-from ._rules import Rules, RulesLike, native_rules
-from ._single import SingleEnv
-from ._types import Encoding, IllegalPolicy, Reward, Size
+from ... import _core
+from ..._common.types import Encoding, IllegalPolicy, Reward, Size
+from ..._envs.base import NativeEnv
+from ..._envs.batch import BatchEnv
+from ..._envs.single import SingleEnv
+from .rules import Rules, RulesLike, native_rules
 
 
 class _Of2048(NativeEnv):

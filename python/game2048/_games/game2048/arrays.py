@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _core
-from ._rules import RulesLike, native_rules
-from ._types import Encoding, Seed, Size
+from ... import _core
+from ..._common.types import Encoding, Seed, Size
+from .rules import RulesLike, native_rules
 
 
 def slide(

@@ -8,11 +8,12 @@ from typing import Any
 import anywidget
 import traitlets
 
-from ._controller import Controller
-from ._game2048 import Game2048
-from ._match3 import Match3
-from ._single import SingleEnv
-from ._views import page, picture
+from .._envs.single import SingleEnv
+from .._games.game2048.envs import Game2048
+from .._games.match3.envs import Match3
+from .._views import page, picture
+from .._views.palette import THEMES
+from .controller import Controller
 
 # Code can step a game far faster than a browser can draw it.
 FRAME_SECONDS = 0.03
@@ -134,11 +135,11 @@ class GameWidget(anywidget.AnyWidget):
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """With a picture for where widgets do not run, as on GitHub."""
         bundle = super()._repr_mimebundle_(**kwargs)
-        png, layout = picture.cell_output(self.env._still())
+        png, layout = picture.cell_output(self.env._snapshot())
         return (bundle[0] if bundle else {}) | {"image/png": png}, {"image/png": layout}
 
     def __repr__(self) -> str:
-        return f"<{page.TITLES[self.env._GAME]} to play in a notebook; score {self.env.score:,}>"
+        return f"<{THEMES[self.env._GAME].title} to play in a notebook; score {self.env.score:,}>"
 
 
 def _numbered_cells(env: Match3, action: int) -> list[int]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import game2048
 
-from ._progress import ProgressBar
+from .._common.progress import ProgressBar
 
 TUPLES = [(0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5)]  # cells, row by row
 TABLE_SIZE = 16**5

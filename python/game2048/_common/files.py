@@ -8,22 +8,13 @@ import secrets
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from ._types import PathLike
+from .types import PathLike
 
-PICKLE_VERSION = 1
 MAX_SAVE_BYTES = 2**28
-
-
-def check_pickle(state: Mapping[str, Any]) -> None:
-    if state["version"] != PICKLE_VERSION:
-        raise ValueError(
-            f"the pickle has format version {state['version']}, and this release reads "
-            f"up to {PICKLE_VERSION}: upgrade game2048"
-        )
 
 
 def read_limited(file: BinaryIO, limit: int = MAX_SAVE_BYTES) -> bytes:

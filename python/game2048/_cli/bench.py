@@ -10,7 +10,7 @@ import numpy as np
 
 import game2048
 
-from ._progress import ProgressBar
+from .._common.progress import ProgressBar
 
 Workload = Callable[[], int]
 """Does a short stretch of work, and says how many steps that was."""

@@ -13,10 +13,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from . import _core
-from ._base import NativeEnv
-from ._single import SingleEnv
-from ._types import Info, Seed
+from .. import _core
+from .._common.types import Info, Seed
+from .base import NativeEnv
+from .single import SingleEnv
 
 Self = TypeVar("Self", bound="BatchEnv")
 
@@ -82,7 +82,7 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
         if self.render_mode != "human":
             return self.call("render")
         [first] = self._games(self._template(), 1)
-        self._viewer.show(first._still(), self.metadata["render_fps"])
+        self._viewer.show(first._snapshot(), self.metadata["render_fps"])
         return (None,) * self.num_envs
 
     def _changed(self) -> None:

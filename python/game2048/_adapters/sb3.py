@@ -12,10 +12,10 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from ._batch import BatchEnv
-from ._core import game_seeds
-from ._games import classes_of
-from ._types import Info
+from .._common.types import Info
+from .._core import game_seeds
+from .._envs.batch import BatchEnv
+from .._envs.registry import classes_of
 
 
 def make_vec_env(num_envs: int, game: str = "2048", **env_arguments: Any) -> VecEnv:

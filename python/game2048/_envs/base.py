@@ -11,9 +11,9 @@ from gymnasium import spaces
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
-from ._files import PICKLE_VERSION, check_pickle
-from ._options import known_options
-from ._views.human import Viewer
+from .._common.pickles import PICKLE_VERSION, check_pickle
+from .._views.human import Viewer
+from .options import known_options
 
 _parsed: Callable[[str], dict[str, Any]] = lru_cache(16)(json.loads)
 

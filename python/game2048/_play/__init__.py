@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from ._controller import Controller
-from ._extras import require
-from ._types import Policy
-from .agents import Agent
+from .._common.extras import require
+from .._common.types import Policy
+from ..agents import Agent
+from .controller import Controller
 
 if TYPE_CHECKING:
-    from ._widget import GameWidget
+    from .widget import GameWidget
 
 
 def play(
@@ -27,6 +27,6 @@ def play(
             `evaluate` takes it, which gets a batch of one.
     """
     require("anywidget", "widget")
-    from ._widget import GameWidget
+    from .widget import GameWidget
 
     return GameWidget(Controller(env, agent))

@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
-from . import _core
-from ._base import NativeEnv
-from ._batch import BatchEnv
-from ._single import SingleEnv
-from ._types import IllegalPolicy, Size
+from ... import _core
+from ..._common.types import IllegalPolicy, Size
+from ..._envs.base import NativeEnv
+from ..._envs.batch import BatchEnv
+from ..._envs.single import SingleEnv
 
 Cell: TypeAlias = tuple[int, int]
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from ._game2048 import Game2048
-from ._games import classes_of
-from ._single import SingleEnv
-from ._types import Policy
-from .agents import Agent, Expectimax
-from .agents._evaluation import check_agent
+from .._common.types import Policy
+from .._envs.registry import classes_of
+from .._envs.single import SingleEnv
+from .._games.game2048.envs import Game2048
+from ..agents import Agent, Expectimax
+from ..agents._evaluation import check_agent
 
 
 class Hint(NamedTuple):

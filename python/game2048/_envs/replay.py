@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._files import read_text, replacing
-from ._types import PathLike
-from ._views import gif, page, picture
-from ._views.palette import Still
+from .. import _core
+from .._common.files import read_text, replacing
+from .._common.types import PathLike
+from .._views import gif, page, picture
+from .._views.palette import THEMES, Snapshot
 
 
 class _Frames(NamedTuple):
@@ -86,27 +86,27 @@ class Replay:
             raise ValueError(f"max_frames must be an integer from 2 up, got {max_frames!r}")
         shown = np.linspace(0, len(self), min(len(self) + 1, max_frames)).round().astype(int)
         with replacing(path) as file:
-            gif.write(file, [self._still(moment) for moment in shown], fps)
+            gif.write(file, [self._snapshot(moment) for moment in shown], fps)
 
     def to_html(self, path: PathLike, *, title: str | None = None) -> None:
         """Write the player as one page, which needs no network and no other file."""
-        title = f"{page.TITLES[self.game]} replay" if title is None else str(title)
+        title = f"{THEMES[self.game].title} replay" if title is None else str(title)
         with replacing(path) as file:
             file.write(page.replay_page(self.game, self._web_tape(), title).encode())
 
     def _web_tape(self) -> dict[str, Any]:
         return page.tape(self._frames.cells[0], self.scores, self._tape.motions())
 
-    def _still(self, moment: int) -> Still:
-        return Still(self.game, self._frames.cells[moment], int(self.scores[moment]))
+    def _snapshot(self, moment: int) -> Snapshot:
+        return Snapshot(self.game, self._frames.cells[moment], int(self.scores[moment]))
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The player, and the last board for where widgets do not run, as on GitHub."""
-        png, layout = picture.cell_output(self._still(-1))
+        png, layout = picture.cell_output(self._snapshot(-1))
         if importlib.util.find_spec("anywidget") is None:
             hint = "<p>For a player, install game2048's extra <code>widget</code>.</p>"
             return {"text/html": page.picture_tag(png, layout) + hint}, {}
-        from ._views.player import Player
+        from .._views.player import Player
 
         bundle = Player(self.game, self._web_tape())._repr_mimebundle_()
         shown = bundle[0] if bundle else {}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._files import decoded
+from ..._common.files import decoded
 
 MAX_CHARACTERS = 100_000
 MAX_SIDE = 16

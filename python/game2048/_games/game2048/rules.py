@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeAlias
 
-from . import _core
+from ... import _core
 
 
 class Action(IntEnum):

@@ -1,0 +1,1 @@
+"""The native batch in the forms that other libraries expect."""

@@ -1,0 +1,1 @@
+"""Types, files, progress bars and optional dependencies, for all the other packages."""

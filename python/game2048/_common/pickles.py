@@ -1,0 +1,39 @@
+"""Keeping pickles readable. They find a class or a function by the name of its module."""
+
+import functools
+import importlib
+import sys
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+PICKLE_VERSION = 1
+
+
+def check_pickle(state: Mapping[str, Any]) -> None:
+    if state["version"] != PICKLE_VERSION:
+        raise ValueError(
+            f"the pickle has format version {state['version']}, and this release reads "
+            f"up to {PICKLE_VERSION}: upgrade game2048"
+        )
+
+
+def claim_exports(public_module: str) -> None:
+    """Makes pickles find this module's exports in it, so that private modules are free to move."""
+    module = sys.modules[public_module]
+    for export in (getattr(module, name) for name in module.__all__):
+        if callable(export) and export.__module__.startswith("game2048."):
+            export.__module__ = public_module
+
+
+def forward_module(old: str, new: str) -> None:
+    """Serves the pickles that name the module `old`. Only they make it import `new`."""
+    sys.modules[old] = ModuleType(old)
+    vars(sys.modules[old])["__getattr__"] = functools.partial(_attribute_of, new)
+
+
+def _attribute_of(module: str, name: str) -> object:
+    # Tools such as `inspect` ask every loaded module for its `__file__`.
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return getattr(importlib.import_module(module), name)
