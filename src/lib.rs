@@ -50,10 +50,10 @@
 //! ```
 
 pub mod agents;
-mod batch;
 mod control;
+mod env;
 mod error;
-mod game;
+mod game2048;
 mod json;
 pub mod match3;
 mod memory;
@@ -64,13 +64,13 @@ mod rows;
 mod simd;
 mod size;
 
-pub use batch::{
+pub use control::Control;
+pub use env::{
     Autoreset, Buffers, Curriculum, Env, IllegalMove, Number, Observations, Outputs, Presentation,
     RenderMode, Replay, Reset, Shape, Step, VecEnv, VecSettings, View,
 };
-pub use control::Control;
 pub use error::{Error, Result};
-pub use game::{
+pub use game2048::{
     Action, Board, Encoding, Game2048, Motion, Positions, Reward, Rules, Settings, Symmetry,
     VecGame2048,
 };

@@ -99,12 +99,12 @@ macro_rules! specialise {
     };
     ($simd:ident, $size:ident, [$($side:literal),*] => $body:expr) => {
         $(if $size == const { $crate::size::Size::square($side) } {
-            $simd.apart(#[inline(always)] || {
+            $simd.out_of_line(#[inline(always)] || {
                 let $size = const { $crate::size::Size::square($side) };
                 $body
             })
         } else)* {
-            $simd.apart(#[inline(always)] || $body)
+            $simd.out_of_line(#[inline(always)] || $body)
         }
     };
     ($size:ident, [$($side:literal),*] => $body:expr) => {

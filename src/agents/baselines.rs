@@ -2,7 +2,7 @@
 
 use super::{Agent, Control, Player, move_values, position};
 use crate::error::Result;
-use crate::game::{Action, Mover, Rules, Size, with_capacity};
+use crate::game2048::{Action, Mover, Rules, Size, with_capacity};
 use crate::rng::{Purpose, Stream, choose};
 
 /// Plays a uniformly random legal move. It values each at 0.

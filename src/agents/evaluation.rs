@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use super::{Agent, Control};
-use crate::batch::{Reset, Workers};
+use crate::env::{Reset, Workers};
 use crate::error::Result;
-use crate::game::{Game2048, Settings};
+use crate::game2048::{Game2048, Settings};
 
 /// How one game went.
 #[derive(Clone, Copy, Debug, Default)]

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::network::{Lookup, Network};
 use super::{Agent, Control, NTuple, Player, heuristic, move_values, position, position_value};
 use crate::error::{Error, Result, check_probability};
-use crate::game::{Mover, Rules, Size, with_capacity};
+use crate::game2048::{Mover, Rules, Size, with_capacity};
 
 /// The transposition table takes no more positions once they fill this many bytes.
 const TABLE_BYTES: usize = 1 << 26;

@@ -4,7 +4,7 @@
 
 use super::network::{IMAGES, KINDS, Network, add_distinct};
 use crate::error::Result;
-use crate::game::Size;
+use crate::game2048::Size;
 
 const RUN: usize = 4;
 

@@ -30,7 +30,7 @@ use std::time::Duration;
 
 pub use crate::control::Control;
 use crate::error::{Error, Result};
-use crate::game::{Action, Moves, Rules, Size};
+use crate::game2048::{Action, Moves, Rules, Size};
 
 /// A way to play. Threads share the agent, and each asks it for a [`Player`] of its own.
 pub trait Agent: Send + Sync {

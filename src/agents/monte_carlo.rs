@@ -2,9 +2,9 @@
 
 use super::baselines::greedy;
 use super::{Agent, Control, Player};
-use crate::batch::{Block, Game};
+use crate::env::{Block, Game};
 use crate::error::{Error, Result};
-use crate::game::{Action, Board, Dynamics, Rules, Settings, Size};
+use crate::game2048::{Action, Board, Dynamics, Rules, Settings, Size};
 use crate::rng::{Purpose, Stream, Streams};
 use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, lanes_of};
 

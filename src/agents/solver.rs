@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Agent, Control, Player, move_values, position, position_value};
 use crate::error::{Error, Result};
-use crate::game::board::value_of;
-use crate::game::{Mover, Rules, Size, Symmetry};
+use crate::game2048::board::value_of;
+use crate::game2048::{Mover, Rules, Size, Symmetry};
 
 const MAX_CELLS: usize = 9;
 /// Nine cells hold exponents up to 10, and nine digits of base 11 fit 32 bits.

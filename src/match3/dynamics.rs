@@ -5,7 +5,7 @@ use super::actions::{Move, moves};
 use super::board::check_kinds;
 use super::rules::{Position, Rules};
 use super::{Board, Encoding, Reward, Settings};
-use crate::batch::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
+use crate::env::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::Stream;
 use crate::simd::{Lanes, Simd, Words, fill, lanes_of};

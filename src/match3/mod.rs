@@ -31,7 +31,7 @@ pub use motion::{Motion, Round};
 pub use rules::points;
 pub use settings::{Encoding, Reward, Settings};
 
-use crate::batch::{Env, VecEnv};
+use crate::env::{Env, VecEnv};
 
 /// One game of match-3. Its methods are those of [`Env`], and an action is an index of [`moves`].
 pub type Match3 = Env<Dynamics>;

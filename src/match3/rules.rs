@@ -39,7 +39,7 @@ impl Rules {
     }
 
     pub fn position(&self, board: &Board) -> Position {
-        self.surveyed(self.gems(StoredGems::from_cells(self.size, board.cells())))
+        self.with_legal_moves(self.gems(StoredGems::from_cells(self.size, board.cells())))
     }
 
     fn gems(&self, stored: StoredGems) -> Gems<impl InstructionSet> {
@@ -55,7 +55,7 @@ impl Rules {
     }
 
     #[inline(always)]
-    fn surveyed<I: InstructionSet>(&self, gems: Gems<I>) -> Position {
+    fn with_legal_moves<I: InstructionSet>(&self, gems: Gems<I>) -> Position {
         let (down, right) = gems.legal_swaps(self.kinds);
         let taps = if self.gravity {
             [0; 16]
@@ -73,7 +73,7 @@ impl Rules {
     pub fn deal(&self, stream: &mut Stream) -> Position {
         loop {
             let gems = draw_board(self.size, self.kinds, self.gravity, stream);
-            let position = self.surveyed(self.gems(gems));
+            let position = self.with_legal_moves(self.gems(gems));
             if !position.legal.is_empty() {
                 return position;
             }
@@ -120,7 +120,7 @@ impl Rules {
                 break;
             }
         }
-        *position = self.surveyed(gems);
+        *position = self.with_legal_moves(gems);
         if self.gravity && position.legal.is_empty() {
             *position = self.deal(stream);
         }

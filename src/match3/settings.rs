@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::batch::{IllegalMove, Limits, Presentation};
+use crate::env::{IllegalMove, Limits, Presentation};
 use crate::error::{Error, Result};
 use crate::size::Size;
 

@@ -12,7 +12,7 @@ use super::stack::Stack;
 use super::supervise::supervise;
 use super::{Object, game2048};
 use crate::agents::{self, Control, Expectimax, MonteCarlo, Player, Search, Solution};
-use crate::batch::MAX_THREADS;
+use crate::env::MAX_THREADS;
 
 /// Any agent.
 #[pyclass(frozen, module = "game2048._core")]

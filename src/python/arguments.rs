@@ -148,9 +148,9 @@ pub fn sequence<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Vec<Bound<'py
         return Ok(None);
     }
     match value.len() {
-        Ok(length) if length > crate::batch::MAX_GAMES => Err(wrong_value(
+        Ok(length) if length > crate::env::MAX_GAMES => Err(wrong_value(
             "a sequence",
-            format!("at most {} long", crate::batch::MAX_GAMES),
+            format!("at most {} long", crate::env::MAX_GAMES),
             length,
         )),
         Ok(length) => value

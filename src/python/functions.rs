@@ -11,7 +11,7 @@ use super::integers::Integers;
 use super::reports::{encoded, layout};
 use super::stack::Stack;
 use super::{Object, settings};
-use crate::batch::MAX_GAMES;
+use crate::env::MAX_GAMES;
 use crate::{Action, Backend, Encoding, Observations, Presentation, Symmetry, memory};
 
 #[pyfunction]

@@ -10,8 +10,8 @@ use super::arguments::{
 };
 use super::games::Binding;
 use super::{Object, settings};
-use crate::game::Dynamics;
-use crate::game::board::{MAX_INPUT_EXPONENT, value_of};
+use crate::game2048::Dynamics;
+use crate::game2048::board::{MAX_INPUT_EXPONENT, value_of};
 use crate::{Board, Encoding, Reward, Rules, Settings, Size};
 
 pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";

@@ -6,8 +6,8 @@ use pyo3::prelude::*;
 
 use super::Object;
 use super::arguments::choice;
-use crate::batch::Game;
-use crate::{Size, game, match3};
+use crate::env::Game;
+use crate::{Size, match3};
 
 /// One thing of 2048's, or its like of match-3's.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub enum Either<A, B> {
     Match3(B),
 }
 
-pub type AnyEnv = Either<game::Game2048, match3::Match3>;
+pub type AnyEnv = Either<crate::game2048::Game2048, match3::Match3>;
 
 /// Runs `$body` on whichever of the two `$value` holds. `map` wraps the result as `$value` was.
 macro_rules! either {

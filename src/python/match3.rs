@@ -11,7 +11,7 @@ use super::integers::Integers;
 use super::supervise::supervise_if_long;
 use super::{Object, settings};
 use crate::Size;
-use crate::batch::{Form, Game};
+use crate::env::{Form, Game};
 use crate::match3::{self, Board, Dynamics, Encoding, Reward, Settings};
 
 type Cell = (usize, usize);

@@ -7,12 +7,12 @@ use super::arrays::{Dtype, Output};
 use super::games::{Binding, Either, either};
 use super::single::{Game, loadable};
 use super::supervise::supervise_if_long;
-use crate::batch::format_of;
-use crate::{Replay, game, json, match3, memory};
+use crate::env::format_of;
+use crate::{Replay, json, match3, memory};
 
 /// A recorded episode.
 #[pyclass(frozen, module = "game2048._core")]
-pub struct Tape(Either<Replay<game::Dynamics>, Replay<match3::Dynamics>>);
+pub struct Tape(Either<Replay<crate::game2048::Dynamics>, Replay<match3::Dynamics>>);
 
 /// The cells and the score at each moment, and each step's action.
 fn frames<'py, G: Binding>(py: Python<'py>, replay: &Replay<G>) -> PyResult<[Object<'py>; 3]> {
@@ -40,7 +40,7 @@ fn frames<'py, G: Binding>(py: Python<'py>, replay: &Replay<G>) -> PyResult<[Obj
 
 /// For each step, the new tile's cell and exponent (0 for none), and then how far each tile went,
 /// modulo 256. Distances repeat where destinations do not, so they compress far better.
-fn slides(py: Python<'_>, replay: &Replay<game::Dynamics>) -> PyResult<Vec<u8>> {
+fn slides(py: Python<'_>, replay: &Replay<crate::game2048::Dynamics>) -> PyResult<Vec<u8>> {
     let (mut cells, mut tiles, mut distances) = (Vec::new(), Vec::new(), Vec::new());
     supervise_if_long(py, replay.actions().len(), |control| {
         replay.visit(control, |_, env| {

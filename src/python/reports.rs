@@ -7,7 +7,7 @@ use pyo3::types::PyDict;
 use super::Object;
 use super::arrays::{Dtype, Output, Recycler};
 use super::keys::Keys;
-use crate::batch::{Form, Game};
+use crate::env::{Form, Game};
 use crate::{Observations, Presentation, Shape, Size, View};
 
 pub fn own_dtype(form: Form) -> Dtype {

@@ -11,7 +11,7 @@ use super::arrays::Input;
 use super::games::Binding;
 use super::integers::Integers;
 use super::positions::Boards;
-use crate::batch::MAX_START_SCORE;
+use crate::env::MAX_START_SCORE;
 use crate::{Reset, game_seeds};
 
 /// An option that is one number for each game: its name, its largest value, and that in words.

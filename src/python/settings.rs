@@ -8,7 +8,7 @@ use super::arguments::{
     choice, flag, integer, number, optional_integer, sequence, shown, wrong_value,
 };
 use super::reports::own_dtype;
-use crate::batch::{Form, Limits};
+use crate::env::{Form, Limits};
 use crate::{IllegalMove, Presentation, RenderMode, Size};
 
 pub const RENDER_MODES: [(&str, RenderMode); 3] = [

@@ -15,7 +15,7 @@ use super::settings::RENDER_MODES;
 use super::supervise::supervise_if_long;
 use super::watched::Watched;
 use super::{Object, positions, resets};
-use crate::batch::MAX_SAVE_BYTES;
+use crate::env::MAX_SAVE_BYTES;
 use crate::size::MAX_CELLS;
 use crate::{Env, Game2048, Reset, json};
 

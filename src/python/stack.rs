@@ -7,7 +7,7 @@ use super::game2048::{self, EXPONENTS};
 use super::integers::Integers;
 use super::supervise::supervise;
 use super::{Object, detach_if_long};
-use crate::game::board::MAX_INPUT_EXPONENT;
+use crate::game2048::board::MAX_INPUT_EXPONENT;
 use crate::{Positions, Rules, Size};
 
 /// An argument of shape `(..., rows, columns)`.

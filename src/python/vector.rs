@@ -13,8 +13,8 @@ use super::stepper::Stepper;
 use super::supervise::supervise_if_long;
 use super::watched::Watched;
 use super::{Object, positions};
-use crate::batch::{MAX_GAMES, MAX_THREADS};
-use crate::{Autoreset, Buffers, VecEnv, VecSettings, game, json, match3, memory};
+use crate::env::{MAX_GAMES, MAX_THREADS};
+use crate::{Autoreset, Buffers, VecEnv, VecSettings, json, match3, memory};
 
 /// By the values of Gymnasium's enum.
 const AUTORESET_MODES: [(&str, Autoreset); 3] = [
@@ -27,7 +27,7 @@ const AUTORESET_MODES: [(&str, Autoreset); 3] = [
 #[pyclass(subclass, frozen, module = "game2048._core")]
 pub struct Batch(Guarded<State>, Watched);
 
-type State = Either<Stepper<game::Dynamics>, Stepper<match3::Dynamics>>;
+type State = Either<Stepper<crate::game2048::Dynamics>, Stepper<match3::Dynamics>>;
 
 /// Evaluates `$body`, which gives a `PyResult`, on the object's games, of whichever kind.
 macro_rules! with {

@@ -3,7 +3,7 @@
 //! The rules are written once, over [`Simd`]. A single game runs them in one lane
 //! ([`Scalar`]) and a batch in [`WIDTH`] lanes, on the [`Backend`] that suits the CPU.
 //!
-//! Everything between [`dispatch!`] or [`Simd::apart`] and a lane operation is
+//! Everything between [`dispatch!`] or [`Simd::out_of_line`] and a lane operation is
 //! `#[inline(always)]`, closures included: a function left standing is compiled without the back
 //! end's instructions.
 
@@ -40,7 +40,7 @@ pub trait Simd<const L: usize>: Copy {
     fn isa(self) -> Self::Isa;
     /// Runs `work`, an `#[inline(always)]` closure, as a function of its own. One huge function
     /// would take minutes to compile, and spill its registers.
-    fn apart<R>(self, work: impl FnOnce() -> R) -> R;
+    fn out_of_line<R>(self, work: impl FnOnce() -> R) -> R;
 
     fn splat(self, byte: u8) -> Self::Lanes;
     fn load(self, plane: &Plane<L>) -> Self::Lanes;

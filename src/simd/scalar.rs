@@ -24,7 +24,7 @@ impl Simd<1> for Scalar {
     }
 
     #[inline(always)]
-    fn apart<R>(self, work: impl FnOnce() -> R) -> R {
+    fn out_of_line<R>(self, work: impl FnOnce() -> R) -> R {
         work()
     }
 

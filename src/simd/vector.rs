@@ -20,7 +20,7 @@ impl<I: InstructionSet> Simd<WIDTH> for Vector<I> {
     }
 
     #[inline(never)]
-    fn apart<R>(self, work: impl FnOnce() -> R) -> R {
+    fn out_of_line<R>(self, work: impl FnOnce() -> R) -> R {
         self.0.vectorize(work)
     }
 

@@ -8,7 +8,7 @@ pub use tuple::{Entries, IMAGES, KINDS, Tuple};
 
 use super::move_values;
 use crate::error::Result;
-use crate::game::{Moves, Size};
+use crate::game2048::{Moves, Size};
 use crate::simd::{Backend, dispatch};
 use tuple::Digits;
 
@@ -158,7 +158,7 @@ impl Lookup {
 
 /// Adds `cells` to `tuples`, unless a symmetry of the board maps them onto one that is there.
 pub fn add_distinct(size: Size, tuples: &mut Vec<Vec<usize>>, cells: Vec<usize>) {
-    let is_known = crate::game::Symmetry::all(size).any(|symmetry| {
+    let is_known = crate::game2048::Symmetry::all(size).any(|symmetry| {
         let sources: Vec<_> = symmetry.sources(size).collect();
         let covers = |tuple: &Vec<usize>| cells.iter().all(|&cell| tuple.contains(&sources[cell]));
         tuples

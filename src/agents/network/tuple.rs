@@ -4,7 +4,7 @@
 //! index, which choose within a cache line, are the two low bits of two cells, and not one cell's
 //! four: the weights that a game needs in a row then share far fewer lines.
 
-use crate::game::{Size, Symmetry};
+use crate::game2048::{Size, Symmetry};
 use crate::simd::{Lanes, Plane, Simd, WIDTH};
 
 /// The exponents that a table tells apart. Larger ones count as the last.

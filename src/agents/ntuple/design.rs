@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::network::{KINDS, add_distinct};
 use crate::error::{Error, Result};
-use crate::game::board::exponent_of;
-use crate::game::{Rules, Size};
+use crate::game2048::board::exponent_of;
+use crate::game2048::{Rules, Size};
 use crate::memory;
 
 const MAX_TUPLES: usize = 1024;

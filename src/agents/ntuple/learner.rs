@@ -3,7 +3,7 @@
 use super::{Learning, NTuple};
 use crate::agents::best;
 use crate::agents::network::{IMAGES, Lookup, Network, Shared};
-use crate::game::Mover;
+use crate::game2048::Mover;
 use crate::rng::Stream;
 
 /// The most moves between two rounds of updates. Their entries are then still in the cache.

@@ -16,7 +16,7 @@ use super::expectimax::searcher;
 use super::network::{Network, Table};
 use super::{Agent, Control, Player, Search};
 use crate::error::{Error, Result};
-use crate::game::{Rules, Size};
+use crate::game2048::{Rules, Size};
 
 /// Plays the move whose points and learned afterstate value add up to the most.
 pub struct NTuple {

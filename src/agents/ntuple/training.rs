@@ -10,9 +10,9 @@ use super::learner::Learner;
 use super::record::MAX_COUNT;
 use super::{Design, NTuple};
 use crate::agents::{Control, duration};
-use crate::batch::Workers;
+use crate::env::Workers;
 use crate::error::{Error, Result, check_probability};
-use crate::game::{Mover, with_capacity};
+use crate::game2048::{Mover, with_capacity};
 use crate::rng::{Purpose, Stream};
 
 /// Far beyond any score.

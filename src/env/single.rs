@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::block::bit;
-use super::view::Painter;
+use super::view::ViewWriter;
 use super::{
     Block, Curriculum, Game, Observations, Progress, Recording, Referee, Reset, Shape, View,
 };
@@ -60,7 +60,9 @@ impl<G: Game> Env<G> {
     pub(super) fn placed(referee: Arc<Referee<G>>, board: &G::Board, progress: Progress) -> Self {
         let mut env = Self::blank(referee);
         env.referee.place(&mut env.block, 0, board, progress);
-        env.referee.game.survey(Scalar, &mut env.block.boards);
+        env.referee
+            .game
+            .update_legal_moves(Scalar, &mut env.block.boards);
         env
     }
 
@@ -78,7 +80,9 @@ impl<G: Game> Env<G> {
     pub fn reset(&mut self, reset: Reset<G::Board>) -> Result<()> {
         self.referee.check_reset(&reset)?;
         self.referee.reset(&mut self.block, 0, &reset);
-        self.referee.game.survey(Scalar, &mut self.block.boards);
+        self.referee
+            .game
+            .update_legal_moves(Scalar, &mut self.block.boards);
         if self.recording.is_some() {
             self.start_recording();
         }
@@ -102,11 +106,11 @@ impl<G: Game> Env<G> {
             let board = self.referee.game.board(&self.block.boards, 0);
             recording.previous = Some((board, self.block.streams.get(0)));
         }
-        let verdict = self.referee.step(Scalar, &mut self.block, &[action], 1);
+        let outcome = self.referee.step(Scalar, &mut self.block, &[action], 1);
         Ok(Step {
-            reward: verdict.rewards[0],
-            terminated: verdict.terminated.bits() != 0,
-            truncated: verdict.truncated.bits() != 0,
+            reward: outcome.rewards[0],
+            terminated: outcome.terminated.bits() != 0,
+            truncated: outcome.truncated.bits() != 0,
             illegal: bit(self.block.illegal, 0),
         })
     }
@@ -151,9 +155,9 @@ impl<G: Game> Env<G> {
             Observations::Cells(_) => Backend::portable(),
             _ => Backend::selected().unwrap_or_else(|_| Backend::portable()),
         };
-        let mut painter = Painter::new(&self.referee.game, backend);
-        assert!(painter.fits(&view, 1), "the view must hold one game");
-        painter.show(Scalar, &self.block, view);
+        let mut writer = ViewWriter::new(&self.referee.game, backend);
+        assert!(writer.fits(&view, 1), "the view must hold one game");
+        writer.write(Scalar, &self.block, view);
     }
 
     /// Writes 1 for each legal action, and 0 for the others.

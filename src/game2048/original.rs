@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Board, Game2048, Settings, Size};
-use crate::batch::Progress;
+use crate::env::Progress;
 use crate::error::{Error, Result};
 use crate::json::parse;
 use crate::rows::Side;

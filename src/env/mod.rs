@@ -5,15 +5,15 @@
 
 mod block;
 mod counter;
-mod env;
 mod limits;
 mod observation;
 mod recording;
 mod referee;
 mod replay;
 mod save;
-mod sweep;
-mod vec_env;
+mod single;
+mod step;
+mod vector;
 mod view;
 mod workers;
 
@@ -23,7 +23,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use block::{Block, Progress};
-pub use env::{Env, Step};
 pub use limits::{IllegalMove, Limits};
 pub use observation::{Form, Number, Observations, Presentation, RenderMode, value_of};
 pub use recording::Recording;
@@ -34,9 +33,10 @@ pub use replay::Replay;
 pub use save::Formats;
 #[cfg(feature = "python")]
 pub use save::{MAX_SAVE_BYTES, format_of};
+pub use single::{Env, Step};
 #[cfg(feature = "python")]
-pub use vec_env::MAX_GAMES;
-pub use vec_env::{Autoreset, VecEnv, VecSettings};
+pub use vector::MAX_GAMES;
+pub use vector::{Autoreset, VecEnv, VecSettings};
 pub use view::{Buffers, Extras, Outputs, Shape, View};
 #[cfg(feature = "python")]
 pub use workers::MAX_THREADS;
@@ -89,7 +89,12 @@ pub trait Game: Clone + Send + Sync {
     /// Sets up a new episode's board.
     fn deal<const L: usize>(&self, boards: &mut Self::Boards<L>, lane: usize, stream: &mut Stream);
     /// Works out the legal actions, if `place` and `deal` leave them stale.
-    fn survey<S: Simd<L>, const L: usize>(&self, _simd: S, _boards: &mut Self::Boards<L>) {}
+    fn update_legal_moves<S: Simd<L>, const L: usize>(
+        &self,
+        _simd: S,
+        _boards: &mut Self::Boards<L>,
+    ) {
+    }
 
     /// The mask of the lanes whose action is legal.
     fn allows<S: Simd<L>, const L: usize>(
@@ -105,7 +110,7 @@ pub trait Game: Clone + Send + Sync {
         boards: &Self::Boards<L>,
         draws: S::Words,
     ) -> [Self::Action; L];
-    /// Makes and scores the moves of the `moving` lanes, which are legal, and surveys all lanes.
+    /// Makes and scores the moves of the `moving` lanes, which are legal, and updates the legal moves.
     /// Gives the mask of the games that are over, and the rewards, 0 where nothing moved.
     fn play<R: Real, S: Simd<L>, const L: usize>(
         &self,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Size;
 use super::kernel::legal_moves;
-pub use crate::batch::value_of;
+pub use crate::env::value_of;
 use crate::error::{Error, Result};
 use crate::rows::Rows;
 use crate::simd::Scalar;

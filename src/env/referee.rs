@@ -72,7 +72,7 @@ impl<Board> Curriculum<Board> {
 }
 
 /// What a step gave each lane.
-pub struct Verdict<R, V, const L: usize> {
+pub struct Outcome<R, V, const L: usize> {
     pub rewards: [R; L],
     pub terminated: V,
     pub truncated: V,
@@ -126,7 +126,7 @@ impl<G: Game> Referee<G> {
             .map_or(Ok(()), |board| self.game.check_start(board))
     }
 
-    /// Starts an episode in `lane`. The block then needs a survey.
+    /// Starts an episode in `lane`. Its legal moves are then stale.
     #[inline(always)]
     pub fn reset<const L: usize>(
         &self,
@@ -192,7 +192,7 @@ impl<G: Game> Referee<G> {
         Ok(())
     }
 
-    /// Puts a game into `lane`. The block then needs a survey.
+    /// Puts a game into `lane`. Its legal moves are then stale.
     pub fn place<const L: usize>(
         &self,
         block: &mut Block<G, L>,
@@ -233,7 +233,7 @@ impl<G: Game> Referee<G> {
         (!self.game.allows(simd, &block.boards, actions)).bits() & !block.done
     }
 
-    /// Steps the lanes in `playing`, and surveys the block.
+    /// Steps the lanes in `playing`, and updates the legal moves of all.
     #[inline(always)]
     pub fn step<R: Real, S: Simd<L>, const L: usize>(
         &self,
@@ -241,7 +241,7 @@ impl<G: Game> Referee<G> {
         block: &mut Block<G, L>,
         actions: &[G::Action; L],
         playing: u32,
-    ) -> Verdict<R, S::Lanes, L> {
+    ) -> Outcome<R, S::Lanes, L> {
         let playing = simd.mask(playing);
         let moving = playing & self.game.allows(simd, &block.boards, actions);
         let illegal = playing & !moving;
@@ -267,7 +267,7 @@ impl<G: Game> Referee<G> {
         let truncated = playing & self.spend_limits(simd, block, playing, illegal);
         block.done |= (terminated | truncated).bits();
         block.illegal = illegal.bits();
-        Verdict {
+        Outcome {
             rewards,
             terminated,
             truncated,

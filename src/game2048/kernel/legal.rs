@@ -1,6 +1,6 @@
 //! Which moves change a board. A set of moves is a byte of [`Action::bit`]s.
 
-use crate::game::{Action, Size};
+use crate::game2048::{Action, Size};
 use crate::rng::choose_small;
 use crate::simd::{Lanes, Plane, Simd, write_front};
 

@@ -3,9 +3,9 @@
 //! Widening each merge to 64 bits would cost as much as the slide. So tiles up to 2048 are
 //! summed in bytes, as two digits, and the rare larger ones lane by lane.
 
-use crate::batch::Real;
-use crate::game::Reward;
-use crate::game::board::value_of;
+use crate::env::Real;
+use crate::game2048::Reward;
+use crate::game2048::board::value_of;
 use crate::simd::{Lanes, Plane, Simd, Words, fill, lanes_of};
 
 const LARGEST_SMALL: u8 = 11;

@@ -3,7 +3,7 @@
 use super::board::MAX_INPUT_EXPONENT;
 use super::kernel::{self, Scratch, Tally};
 use super::{Action, Board, Game2048, Rules, Settings, Size, original};
-use crate::batch::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
+use crate::env::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Stream};
 use crate::simd::{Lanes, Plane, Planes, Simd, fill, write_front};
@@ -29,7 +29,7 @@ pub struct Boards<const L: usize> {
 }
 
 impl Dynamics {
-    /// The move, its new tile, the survey and the points. Where `size` and `rules` are constants,
+    /// The move, its new tile, the legal moves and the points. Where `size` and `rules` are constants,
     /// it compiles to a kernel for them alone.
     #[inline(always)]
     fn advance<R: Real, S: Simd<L>, const L: usize>(
@@ -212,7 +212,7 @@ impl Game for Dynamics {
     }
 
     #[inline(always)]
-    fn survey<S: Simd<L>, const L: usize>(&self, simd: S, boards: &mut Boards<L>) {
+    fn update_legal_moves<S: Simd<L>, const L: usize>(&self, simd: S, boards: &mut Boards<L>) {
         let (size, cells) = (self.settings.size, boards.cells.get());
         let legal = specialise!(simd, size, [4, 3, 5] => kernel::legal_moves(simd, size, &cells[..size.cells()]));
         boards.legal = legal.plane();
@@ -256,7 +256,7 @@ impl Game for Dynamics {
         moving: S::Lanes,
     ) -> (S::Lanes, [R; L]) {
         if L == 1 && moving.bits() == 0 {
-            // A single game is never stepped when it is over, or unsurveyed.
+            // A single game is never stepped when it is over, or its legal moves are stale.
             return (simd.splat(0), [R::nearest(0.0); L]);
         }
         let Settings { size, rules, .. } = &self.settings;

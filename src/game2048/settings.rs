@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::board::exponent_of;
 use super::{Encoding, Rules, Size};
-use crate::batch::{IllegalMove, Limits, Presentation};
+use crate::env::{IllegalMove, Limits, Presentation};
 use crate::error::{Error, Result};
 
 /// What a legal move pays.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::block::bit;
-use super::sweep::{Sweep, first_lanes};
-use super::view::Painter;
+use super::step::{BatchStep, first_lanes};
+use super::view::ViewWriter;
 use super::workers::Workers;
 use super::{
     Block, Curriculum, Env, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape, View,
@@ -107,7 +107,7 @@ impl<G: Game> VecEnv<G> {
                 .place(&mut envs.blocks[index], lane, board, *progress);
             envs.samplers[index].set(lane, *sampler);
         }
-        envs.survey(0..envs.blocks.len());
+        envs.update_legal_moves(0..envs.blocks.len());
         Ok(envs)
     }
 
@@ -167,7 +167,7 @@ impl<G: Game> VecEnv<G> {
             self.referee
                 .place(block, game % WIDTH, &env.board(), env.block.progress(0));
         }
-        self.survey(0..self.blocks.len());
+        self.update_legal_moves(0..self.blocks.len());
         Ok(())
     }
 
@@ -233,13 +233,13 @@ impl<G: Game> VecEnv<G> {
                 touched.push(index);
             }
         }
-        self.survey(touched);
+        self.update_legal_moves(touched);
     }
 
-    fn survey(&mut self, indices: impl IntoIterator<Item = usize>) {
+    fn update_legal_moves(&mut self, indices: impl IntoIterator<Item = usize>) {
         for index in indices {
             let boards = &mut self.blocks[index].boards;
-            dispatch!(self.backend, simd => self.referee.game.survey(simd, boards));
+            dispatch!(self.backend, simd => self.referee.game.update_legal_moves(simd, boards));
         }
     }
 
@@ -248,15 +248,15 @@ impl<G: Game> VecEnv<G> {
     /// # Panics
     /// If `view` is not sized for this batch.
     pub fn observe(&self, mut view: View<'_>) {
-        let mut painter = Painter::new(&self.referee.game, self.backend);
+        let mut writer = ViewWriter::new(&self.referee.game, self.backend);
         assert!(
-            painter.fits(&view, self.games),
+            writer.fits(&view, self.games),
             "the view must hold every game"
         );
         dispatch!(self.backend, simd => {
             for (index, block) in self.blocks.iter().enumerate() {
-                let view = painter.take(&mut view, (self.games - index * WIDTH).min(WIDTH));
-                painter.show(simd, block, view);
+                let view = writer.take(&mut view, (self.games - index * WIDTH).min(WIDTH));
+                writer.write(simd, block, view);
             }
         });
     }
@@ -300,7 +300,7 @@ impl<G: Game> VecEnv<G> {
     pub fn step(&mut self, actions: &[G::Action], mut outputs: Outputs<'_>) -> Result<()> {
         self.check_step(actions)?;
         let (referee, backend) = (&*self.referee, self.backend);
-        let painter = Painter::new(&referee.game, backend);
+        let writer = ViewWriter::new(&referee.game, backend);
         let lengths = [
             outputs.rewards.len(),
             outputs.terminated.len(),
@@ -308,7 +308,7 @@ impl<G: Game> VecEnv<G> {
         ];
         let mut views = std::iter::once(&outputs.view).chain(&outputs.final_view);
         assert!(
-            lengths == [self.games; 3] && views.all(|view| painter.fits(view, self.games)),
+            lengths == [self.games; 3] && views.all(|view| writer.fits(view, self.games)),
             "the outputs must hold every game"
         );
 
@@ -326,16 +326,16 @@ impl<G: Game> VecEnv<G> {
             (
                 blocks,
                 actions,
-                painter.take_outputs(&mut outputs, actions.len()),
+                writer.take_outputs(&mut outputs, actions.len()),
             )
         });
         self.workers.run(jobs, |(blocks, actions, outputs)| {
-            let sweep = Sweep {
+            let step = BatchStep {
                 referee,
                 autoreset,
-                painter: Painter::new(&referee.game, backend),
+                writer: ViewWriter::new(&referee.game, backend),
             };
-            dispatch!(backend, simd => sweep.run(simd, blocks, actions, outputs));
+            dispatch!(backend, simd => step.run(simd, blocks, actions, outputs));
         });
         Ok(())
     }

@@ -24,7 +24,7 @@ pub use rules::Rules;
 pub use settings::{Reward, Settings};
 pub use symmetry::Symmetry;
 
-use crate::batch::{Env, VecEnv};
+use crate::env::{Env, VecEnv};
 pub(crate) use crate::size::Size;
 
 /// One game of 2048. Its methods are those of [`Env`].

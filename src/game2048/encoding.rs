@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Size;
 use super::board::exponent_of;
-use crate::batch::Form;
+use crate::env::Form;
 use crate::error::{Error, Result};
 
 /// How a board is turned into numbers.

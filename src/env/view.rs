@@ -49,7 +49,7 @@ pub struct Outputs<'a> {
 }
 
 /// Cuts views to size, and fills them.
-pub struct Painter<'g, G> {
+pub struct ViewWriter<'g, G> {
     game: &'g G,
     shape: Shape,
     form: Form,
@@ -58,7 +58,7 @@ pub struct Painter<'g, G> {
     staging: Vec<u8>,
 }
 
-impl<'g, G: Game> Painter<'g, G> {
+impl<'g, G: Game> ViewWriter<'g, G> {
     #[inline(always)]
     pub fn new(game: &'g G, backend: Backend) -> Self {
         Self {
@@ -118,7 +118,7 @@ impl<'g, G: Game> Painter<'g, G> {
 
     /// Writes out the block's first lanes, as many as `view` has room for.
     #[inline(always)]
-    pub fn show<S: Simd<L>, const L: usize>(&mut self, simd: S, block: &Block<G, L>, view: View) {
+    pub fn write<S: Simd<L>, const L: usize>(&mut self, simd: S, block: &Block<G, L>, view: View) {
         let (cells, encoded) = match view.observations {
             Observations::Cells(cells) => (cells, None),
             encoded => {

@@ -2,7 +2,7 @@
 //!
 //! A pass for each of those is slower: here one block's stores drain while the next is computed.
 
-use super::view::Painter;
+use super::view::ViewWriter;
 use super::{Autoreset, Block, Game, Outputs, Referee, Reset};
 use crate::simd::{Lanes, Simd, WIDTH, lanes_of, padded, write_front};
 
@@ -12,13 +12,13 @@ pub fn first_lanes(games: usize) -> u32 {
     u32::MAX >> (WIDTH - games)
 }
 
-pub struct Sweep<'a, G: Game> {
+pub struct BatchStep<'a, G: Game> {
     pub referee: &'a Referee<G>,
     pub autoreset: Autoreset,
-    pub painter: Painter<'a, G>,
+    pub writer: ViewWriter<'a, G>,
 }
 
-impl<G: Game> Sweep<'_, G> {
+impl<G: Game> BatchStep<'_, G> {
     #[inline(always)]
     pub fn run<S: Simd<WIDTH>>(
         mut self,
@@ -33,9 +33,9 @@ impl<G: Game> Sweep<'_, G> {
             (whole_actions, actions) = actions.as_chunks::<WIDTH>();
             (whole_blocks, blocks) = blocks.split_at_mut(whole_actions.len());
             let out = self
-                .painter
+                .writer
                 .take_outputs(&mut outputs, whole_actions.len() * WIDTH);
-            simd.apart(
+            simd.out_of_line(
                 #[inline(always)]
                 || {
                     let mut out = Outputs {
@@ -64,26 +64,26 @@ impl<G: Game> Sweep<'_, G> {
     ) {
         let (referee, out) = (
             self.referee,
-            self.painter.take_outputs(outputs, actions.len()),
+            self.writer.take_outputs(outputs, actions.len()),
         );
         let (present, playing) = (first_lanes(actions.len()), !block.done);
         if block.done & present != 0 {
             restart(referee, block, present);
         }
 
-        let verdict = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
-        write_front(out.rewards, &verdict.rewards);
-        write_front(out.terminated, &verdict.terminated.flags());
-        write_front(out.truncated, &verdict.truncated.flags());
+        let outcome = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
+        write_front(out.rewards, &outcome.rewards);
+        write_front(out.terminated, &outcome.terminated.flags());
+        write_front(out.truncated, &outcome.truncated.flags());
 
         if let Some(view) = out.final_view {
-            self.painter.show(simd, block, view);
+            self.writer.write(simd, block, view);
         }
         if self.autoreset == Autoreset::SameStep && block.done & present != 0 {
             restart(referee, block, present);
-            referee.game.survey(simd, &mut block.boards);
+            referee.game.update_legal_moves(simd, &mut block.boards);
         }
-        self.painter.show(simd, block, out.view);
+        self.writer.write(simd, block, out.view);
     }
 }
 

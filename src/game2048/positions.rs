@@ -3,8 +3,8 @@
 use super::board::MAX_INPUT_EXPONENT;
 use super::kernel::{self, Scratch, Tally};
 use super::{Action, Encoding, Reward, Rules, Size, Symmetry};
-use crate::batch::Number;
 use crate::control::Control;
+use crate::env::Number;
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Purpose, Stream};
 use crate::simd::{Backend, Plane, Planes, Simd, WIDTH, dispatch, fill, padded};

@@ -1,7 +1,7 @@
 //! Moving and merging tiles.
 
 use super::Tally;
-use crate::game::{Action, Size};
+use crate::game2048::{Action, Size};
 use crate::simd::{Lanes, Plane, Simd};
 use crate::size::MAX_SIDE;
 
@@ -74,7 +74,7 @@ struct Lines {
     count: usize,
     length: usize,
     first: usize,
-    apart: usize,
+    line_stride: usize,
     stride: isize,
 }
 
@@ -86,7 +86,7 @@ impl Lines {
             count,
             length,
             first: 0,
-            apart: length,
+            line_stride: length,
             stride: 1,
         }
     }
@@ -98,7 +98,7 @@ impl Lines {
             count,
             length,
             first: 0,
-            apart: 1,
+            line_stride: 1,
             stride: count as isize,
         }
     }
@@ -115,7 +115,7 @@ impl Lines {
     /// The plane of cell `i` of line `n`.
     #[inline(always)]
     fn cell(self, n: usize, i: usize) -> usize {
-        (self.first + n * self.apart).wrapping_add_signed(i as isize * self.stride)
+        (self.first + n * self.line_stride).wrapping_add_signed(i as isize * self.stride)
     }
 }
 
