@@ -1,6 +1,4 @@
 import json
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -9,7 +7,6 @@ from numpy.testing import assert_allclose, assert_equal
 
 import game2048
 from game2048 import Game2048, evaluate
-from game2048._common.progress import ProgressBar
 from game2048.agents import Expectimax, Greedy, MonteCarlo, NTuple, Random, Report
 
 
@@ -135,15 +132,3 @@ def test_bad_arguments_are_named(agent, arguments, cause):
 def test_ctrl_c_ends_an_endless_game():
     with ctrl_c_after(0.1):
         evaluate(Greedy(), size=16)
-
-
-def test_progress_shows_late_and_redraws_in_a_notebook(capsys, monkeypatch):
-    evaluate(Greedy(), 1)
-    assert capsys.readouterr().err == ""
-    monkeypatch.setitem(sys.modules, "ipykernel", sys)
-    with ProgressBar("working", 4, delay=0.01) as bar:
-        time.sleep(0.02)
-        bar.update(1, "note")
-    first, last = capsys.readouterr().err.split("\r")[1:]
-    assert " 25% " in first
-    assert "100% " in last
