@@ -5,13 +5,18 @@ needs no policy: it plays the move whose afterstate is best. Nor does it have to
 Ctrl-C ends the training early, and keeps its weights.
 """
 
+import contextlib
+import io
+import os
 import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import filelock
 import numpy as np
 
 import game2048
@@ -25,6 +30,7 @@ try:
 except ModuleNotFoundError as error:
     sys.exit(f"{error}: run pip install torch tensorboard tqdm tyro")
 
+BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 POSITIVE = {"minutes", "steps", "eval_games", "games", "horizon", "capacity", "replays"}
 POSITIVE |= {"minibatch", "learning_rate"}
 CORNER_WEIGHTS = torch.outer(0.3 ** torch.arange(4), 0.5 ** torch.arange(4)).flatten()
@@ -180,23 +186,92 @@ def evaluate(network: Network, games: int, seed: int) -> tuple[np.ndarray, np.nd
     return scores, tiles
 
 
-def main(args: Args) -> None:
+@contextlib.contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Keeps other runs out of the folder. The lock ends with this process, even if it is killed."""
+    lock = filelock.FileLock(folder / ".lock", fallback_to_soft=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        sys.exit(f"Cannot make the folder {folder}: {error.strerror}.")
+    with contextlib.suppress(OSError):  # some network file systems have no locks
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            sys.exit(f"Another run is using {folder}. Stop it, or choose another --run.")
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(lock.lock_file)
+        lock.release()
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C, SIGTERM and a closed terminal set this event, so that training can stop and save."""
+    requested, numbers = threading.Event(), [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: requested.set()))
+        yield requested
+
+
+class Forgiving:
+    """Wraps a stream or a logger, so that a broken pipe or a full disk does not end training."""
+
+    def __init__(self, target: object) -> None:
+        self.target = target
+
+    def __getattr__(self, name: str) -> object:
+        def call(*arguments: object) -> object:
+            with contextlib.suppress(OSError):
+                return member(*arguments)
+
+        member = getattr(self.target, name)
+        return call if callable(member) else member
+
+
+def save(state: dict[str, object], path: Path) -> str | None:
+    """Replaces the file whole or not at all. Returns what went wrong, if anything did."""
+    torch.save(state, content := io.BytesIO())
+    partial = path.with_suffix(".partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.getbuffer())
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        return f"Could not save {path}: {error.strerror}."
+    try:
+        partial.replace(path)
+    except OSError as error:
+        return f"Could not save {path}: {error.strerror}. The complete file is kept as {partial}."
+    return None
+
+
+def train(args: Args, seed: int) -> Network:
     weights = args.run / "weights.pt"
     if weights.exists():
         sys.exit(f"{weights} exists: choose another --run.")
-    training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
     torch.manual_seed(args.seed)
     network = Network(args.width).to(args.device)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     buffer = ReplayBuffer(args.capacity, args.seed)
     envs = game2048.VecGame2048(args.games, autoreset_mode="same_step")
-    boards, _ = envs.reset(seed=training_seed)
+    boards, _ = envs.reset(seed=seed)
 
-    interrupted = threading.Event()
-    default_handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     start, step, share_done, recent = time.perf_counter(), 0, 0.0, []
-    bar = tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}")
-    with bar, SummaryWriter(args.run, purge_step=1) as log:
+    stderr = Forgiving(sys.stderr or io.StringIO())
+    with (
+        stop_requests() as interrupted,
+        tqdm(total=1.0, bar_format=BAR_FORMAT, file=stderr, dynamic_ncols=True) as bar,
+        contextlib.closing(Forgiving(SummaryWriter(args.run, purge_step=1))) as log,
+    ):
         while share_done < 1 and not interrupted.is_set():
             optimizer.param_groups[0]["lr"] = args.learning_rate * (1 - share_done)
             afters, targets, boards, scores = collect(network, envs, boards, args)
@@ -216,16 +291,20 @@ def main(args: Args) -> None:
                 log.add_scalar("score", np.mean(recent), step)
                 bar.set_postfix_str(f"{step:,} steps, score {np.mean(recent):,.0f}", refresh=False)
             bar.update(share_done - bar.n)
-    torch.save(
-        {"version": 1, "width": args.width, "network": network.state_dict()},
-        partial := weights.with_suffix(".partial"),
-    )
-    partial.replace(weights)
-    signal.signal(signal.SIGINT, default_handler)
+        state = {"version": 1, "width": args.width, "network": network.state_dict()}
+        if failure := save(state, weights):
+            sys.exit(failure)
     if interrupted.is_set():
         sys.exit(f"Stopped after {step:,} steps, and saved {weights}.")
 
     print(f"Trained for {step:,} steps in {seconds:.0f} s")
+    return network
+
+
+def main(args: Args) -> None:
+    training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
+    with reserved(args.run):
+        network = train(args, training_seed)
     scores, tiles = evaluate(network, args.eval_games, evaluation_seed)
     margin = 1.96 * scores.std() / len(scores) ** 0.5
     print(f"Mean score of {len(scores):,} fresh games: {scores.mean():,.0f} +- {margin:,.0f}")

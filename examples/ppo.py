@@ -4,14 +4,20 @@ Logs go to TensorBoard in the folder `--run`. Ctrl-C saves a checkpoint there, a
 command with `--resume` goes on from it.
 """
 
+import contextlib
+import io
+import os
+import shutil
 import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import filelock
 import numpy as np
 
 import game2048
@@ -25,6 +31,8 @@ try:
 except ModuleNotFoundError as error:
     sys.exit(f"{error}: run pip install torch tensorboard tqdm tyro")
 
+BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+CHECKPOINT_SECONDS = 60
 CHECKPOINT_VERSION = 1
 POSITIVE = {"minutes", "steps", "eval_games", "max_episode_steps", "games", "horizon", "epochs"}
 POSITIVE |= {"minibatch", "learning_rate", "clip"}
@@ -257,18 +265,87 @@ def set_curriculum(envs: game2048.VecGame2048, args: Args) -> None:
         sys.exit(f"--start-boards {args.start_boards}: {error}")
 
 
-def main(args: Args) -> None:
+@contextlib.contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Keeps other runs out of the folder. The lock ends with this process, even if it is killed."""
+    lock = filelock.FileLock(folder / ".lock", fallback_to_soft=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        sys.exit(f"Cannot make the folder {folder}: {error.strerror}.")
+    with contextlib.suppress(OSError):  # some network file systems have no locks
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            sys.exit(f"Another run is using {folder}. Stop it, or choose another --run.")
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(lock.lock_file)
+        lock.release()
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C, SIGTERM and a closed terminal set this event, so that training can stop and save."""
+    requested, numbers = threading.Event(), [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: requested.set()))
+        yield requested
+
+
+class Forgiving:
+    """Wraps a stream or a logger, so that a broken pipe or a full disk does not end training."""
+
+    def __init__(self, target: object) -> None:
+        self.target = target
+
+    def __getattr__(self, name: str) -> object:
+        def call(*arguments: object) -> object:
+            with contextlib.suppress(OSError):
+                return member(*arguments)
+
+        member = getattr(self.target, name)
+        return call if callable(member) else member
+
+
+def save(state: dict[str, object], path: Path) -> str | None:
+    """Replaces the file whole or not at all. Returns what went wrong, if anything did."""
+    torch.save(state, content := io.BytesIO())
+    partial = path.with_suffix(".partial")
+    try:
+        with partial.open("wb") as file:
+            with contextlib.suppress(OSError):
+                shutil.copymode(path, partial)
+            file.write(content.getbuffer())
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        return f"Could not save {path}: {error.strerror}. Any earlier checkpoint is unchanged."
+    try:
+        partial.replace(path)
+    except OSError as error:
+        return f"Could not save {path}: {error.strerror}. The complete file is kept as {partial}."
+    return None
+
+
+def train(args: Args, seed: int) -> Agent:
     checkpoint = args.run / "checkpoint.pt"
     if checkpoint.exists() and not args.resume:
         sys.exit(f"{checkpoint} exists: go on with --resume, or choose another --run.")
     settings = {k: v for k, v in asdict(args).items() if k not in MAY_CHANGE_ON_RESUME}
-    training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
     torch.manual_seed(args.seed)
     agent = Agent(args.width).to(args.device)
     optimizer = torch.optim.Adam(agent.parameters(), fused=True)
     envs = make_envs(args.games, reward=args.reward, max_episode_steps=args.max_episode_steps)
     set_curriculum(envs, args)
-    obs, _ = envs.reset(seed=training_seed)
+    obs, _ = envs.reset(seed=seed)
     step, seconds, env_seconds = 0, 0.0, 0.0
 
     if args.resume:
@@ -280,24 +357,25 @@ def main(args: Args) -> None:
         obs, _ = envs.reset(options={"reset_mask": np.zeros(args.games, bool)})  # only observes
         set_curriculum(envs, args)
 
-    def save() -> None:
+    def save_checkpoint() -> str | None:
         state = {"version": CHECKPOINT_VERSION, "settings": settings, "envs": envs}
         state |= {"agent": agent.state_dict(), "optimizer": optimizer.state_dict()}
         state |= {"rng": torch.get_rng_state(), "progress": (step, seconds, env_seconds)}
-        torch.save(state, partial := checkpoint.with_suffix(".partial"))
-        partial.replace(checkpoint)
+        return save(state, checkpoint)
 
     def share_done() -> float:
         return min(step / args.steps if args.steps else seconds / (60 * args.minutes), 1.0)
 
-    # Ctrl-C waits for the update's end, so that the checkpoint is of one moment.
-    interrupted = threading.Event()
-    default_handler = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
     start, saved_at, recent = time.perf_counter() - seconds, seconds, []
-    bar = tqdm(
-        total=1.0, initial=share_done(), bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
-    )
-    with bar, SummaryWriter(args.run, purge_step=step + 1) as log:
+    stderr = Forgiving(sys.stderr or io.StringIO())
+    with (
+        stop_requests() as interrupted,
+        tqdm(
+            total=1.0, initial=share_done(), bar_format=BAR_FORMAT, file=stderr, dynamic_ncols=True
+        ) as bar,
+        contextlib.closing(Forgiving(SummaryWriter(args.run, purge_step=step + 1))) as log,
+    ):
+        # A stop waits for the update's end, so that the checkpoint is of one moment.
         while share_done() < 1 and not interrupted.is_set():
             remaining = 1 - share_done()
             optimizer.param_groups[0]["lr"] = args.learning_rate * remaining
@@ -317,16 +395,24 @@ def main(args: Args) -> None:
                 log.add_scalar("score", np.mean(recent), step)
                 bar.set_postfix_str(f"{step:,} steps, score {np.mean(recent):,.0f}", refresh=False)
             bar.update(share_done() - bar.n)
-            if seconds - saved_at > 60:
-                save()
+            if seconds - saved_at > CHECKPOINT_SECONDS:
+                if failure := save_checkpoint():
+                    bar.write(f"Warning: {failure} Training goes on, and will try again.", stderr)
                 saved_at = seconds
-        save()
-    signal.signal(signal.SIGINT, default_handler)
+        if failure := save_checkpoint():
+            sys.exit(failure)
     if interrupted.is_set():
         sys.exit(f"Saved {checkpoint}. Go on with --resume.")
 
     print(f"Trained for {step:,} steps in {seconds:.0f} s")
     print(f"The environment took {env_seconds / seconds:.2%} of that time")
+    return agent
+
+
+def main(args: Args) -> None:
+    training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
+    with reserved(args.run):
+        agent = train(args, training_seed)
     scores, tiles = evaluate(agent, args.eval_games, evaluation_seed, args.device)
     margin = 1.96 * scores.std() / len(scores) ** 0.5
     print(f"Mean score of {len(scores):,} fresh games: {scores.mean():,.0f} +- {margin:,.0f}")

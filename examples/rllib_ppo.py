@@ -6,9 +6,12 @@ Needs `pip install 'ray[rllib]' torch tyro`. It starts a local Ray, or joins a c
 
 import contextlib
 import os
+import shutil
+import signal
 import site
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,9 +24,11 @@ if not JOINS_CLUSTER:
     os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 try:
+    import filelock
     import ray
     import torch
     import tyro
+    from ray.rllib.algorithms import Algorithm
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.rllib.core.columns import Columns
     from ray.rllib.core.rl_module.apis import ValueFunctionAPI
@@ -49,7 +54,7 @@ class Args:
     """The steps of an iteration."""
     seed: int = 0
     checkpoint: Path | None = None
-    """A folder to save the trained algorithm in."""
+    """A folder to save the trained algorithm in, at the end or on Ctrl-C."""
 
     def __post_init__(self) -> None:
         # Ray would start a new instance for these, and not keep it on loopback.
@@ -125,24 +130,99 @@ def connected_ray(address: str | None) -> Iterator[str]:
             stack.enter_context(
                 patch.dict(os.environ, variables, PYTHONUSERBASE=site.getuserbase())
             )
-        context = ray.init(address or "local", include_dashboard=False)
+        with contextlib.ExitStack() as starting:
+            if hasattr(signal, "SIGHUP"):
+                # Ray's processes inherit this, and so outlive a closed terminal until the save.
+                earlier = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+                starting.callback(signal.signal, signal.SIGHUP, earlier)
+            context = ray.init(address or "local", include_dashboard=False)
         stack.callback(ray.shutdown)
         yield context.address_info["address"]
 
 
+@contextlib.contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Keeps other runs out of the folder. The lock ends with this process, even if it is killed."""
+    lock = filelock.FileLock(folder / ".lock", fallback_to_soft=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        sys.exit(f"Cannot make the folder {folder}: {error.strerror}.")
+    with contextlib.suppress(OSError):  # some network file systems have no locks
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            sys.exit(f"Another run is using {folder}. Stop it, or choose another --checkpoint.")
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(lock.lock_file)
+        lock.release()
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C, SIGTERM and a closed terminal set this event, so that training can stop and save."""
+    requested, numbers = threading.Event(), [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+
+    def request(number: int, _frame: object) -> None:
+        if number == signal.SIGINT and requested.is_set():
+            raise KeyboardInterrupt  # An iteration may wait for ever on a cluster.
+        requested.set()
+
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            stack.callback(signal.signal, number, signal.signal(number, request))
+        yield requested
+
+
+def save(algorithm: Algorithm, folder: Path) -> None:
+    """Writes the whole checkpoint before it replaces any file of an earlier one."""
+    try:
+        partial = Path(tempfile.mkdtemp(prefix="partial-", dir=folder)).resolve()
+        try:
+            algorithm.save_to_path(partial)
+        except BaseException:
+            shutil.rmtree(partial, ignore_errors=True)
+            raise
+    except OSError as error:
+        sys.exit(f"Could not save {folder}: {error}. Any earlier checkpoint is unchanged.")
+    try:
+        for file in [each for each in partial.rglob("*") if each.is_file()]:
+            target = folder / file.relative_to(partial)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+    except OSError as error:
+        sys.exit(f"Could not save {folder}: {error}. The complete checkpoint is in {partial}.")
+    shutil.rmtree(partial)
+
+
+def report(line: str) -> None:
+    """A broken pipe or a full disk must not end training."""
+    with contextlib.suppress(OSError):
+        print(line, flush=True)
+
+
 def main(args: Args) -> None:
-    with connected_ray(args.address):
+    reservation = reserved(args.checkpoint) if args.checkpoint else contextlib.nullcontext()
+    with reservation, connected_ray(args.address):
         algorithm = make_config(args).build_algo()
-        for _ in range(args.iterations):
-            played = algorithm.train()["env_runners"]
-            steps, moves = (
-                played["num_env_steps_sampled_lifetime"],
-                played.get("episode_len_mean", 0),
-            )
-            print(f"{steps:,.0f} steps, {moves:.0f} moves a game", flush=True)
-        if args.checkpoint:
-            print(f"Saved {algorithm.save_to_path(args.checkpoint.resolve())}")
+        with stop_requests() as interrupted:
+            for _ in range(args.iterations):
+                played = algorithm.train()["env_runners"]
+                steps = played["num_env_steps_sampled_lifetime"]
+                report(f"{steps:,.0f} steps, {played.get('episode_len_mean', 0):.0f} moves a game")
+                if interrupted.is_set():
+                    break
+            if args.checkpoint:
+                save(algorithm, args.checkpoint)
+                report(f"Saved {args.checkpoint.resolve()}")
         algorithm.stop()
+    if interrupted.is_set():
+        sys.exit("Training was interrupted.")
 
 
 if __name__ == "__main__":

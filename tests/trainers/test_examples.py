@@ -1,5 +1,8 @@
 """The PyTorch examples: what they collect, their targets, and their checkpoints."""
 
+import errno
+import io
+import os
 import re
 import shutil
 import signal
@@ -153,16 +156,84 @@ def test_ppo_uses_start_boards_from_the_first_episode_and_only_while_given(tmp_p
     assert saved_envs().reset()[1]["max_tile"].max() <= 4
 
 
-def test_afterstate_value_keeps_its_weights_on_ctrl_c(tmp_path, monkeypatch):
-    collect = afterstate_value.collect
-    monkeypatch.setattr(
-        afterstate_value,
-        "collect",
-        lambda *all: signal.raise_signal(signal.SIGINT) or collect(*all),
-    )
-    with pytest.raises(SystemExit, match="Stopped after 32 steps"):
-        afterstate_value.main(afterstate_value.Args(run=tmp_path, **TINY))
-    assert torch.load(tmp_path / "weights.pt")["width"] == 4
+def fail(*_):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+class Full(io.StringIO):
+    write = flush = fail
+
+
+def before_each_round(example, monkeypatch, action):
+    collect = example.collect
+    monkeypatch.setattr(example, "collect", lambda *all: (action(), collect(*all))[1])
+
+
+def saved_files(run):
+    return [path.name for path in run.iterdir() if not path.name.startswith("events")]
+
+
+EXAMPLES = pytest.mark.parametrize(
+    ("example", "name"),
+    [(ppo, "checkpoint.pt"), (afterstate_value, "weights.pt")],
+    ids=["ppo", "afterstate"],
+)
+
+
+@EXAMPLES
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_stops_and_saves(example, name, number, tmp_path, monkeypatch, request):
+    earlier = signal.signal(number, fail)
+    request.addfinalizer(lambda: signal.signal(number, earlier))
+    before_each_round(example, monkeypatch, lambda: signal.raise_signal(number))
+    with pytest.raises(SystemExit, match=r"Saved|Stopped after 32 steps"):
+        example.main(example.Args(run=tmp_path, **TINY))
+    assert torch.load(tmp_path / name, weights_only=False)["version"] == 1
+    assert saved_files(tmp_path) == [name]
+    assert signal.getsignal(number) is fail
+
+
+@EXAMPLES
+@pytest.mark.parametrize("stderr", [Full, lambda: None], ids=["full", "closed"])
+def test_reports_that_fail_cost_no_training(example, name, stderr, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stderr", stderr())
+    monkeypatch.setattr(example.SummaryWriter, "add_scalar", fail)
+    example.main(example.Args(run=tmp_path, steps=96, **TINY))
+    assert "Trained for 96 steps" in capsys.readouterr().out
+    assert saved_files(tmp_path) == [name]
+
+
+@EXAMPLES
+def test_a_second_run_is_kept_out_of_the_folder(example, name, tmp_path, monkeypatch):
+    def start_another():
+        with pytest.raises(SystemExit, match="Another run is using"):
+            example.main(args)
+
+    args = example.Args(run=tmp_path, steps=64, **TINY)
+    before_each_round(example, monkeypatch, start_another)
+    example.main(args)
+    assert saved_files(tmp_path) == [name]
+
+
+@EXAMPLES
+def test_a_last_save_that_cannot_be_renamed_is_kept(example, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(type(tmp_path), "replace", fail)
+    kept = (tmp_path / name).with_suffix(".partial")
+    with pytest.raises(SystemExit, match=f"kept as {re.escape(str(kept))}"):
+        example.main(example.Args(run=tmp_path, steps=32, **TINY))
+    assert torch.load(kept, weights_only=False)["version"] == 1
+
+
+def test_ppo_outlasts_failed_checkpoints_and_keeps_the_mode(tmp_path, monkeypatch, capsys):
+    ppo.main(ppo.Args(run=tmp_path, steps=32, **TINY))
+    (checkpoint := tmp_path / "checkpoint.pt").chmod(0o600)
+    fsync, outcomes = os.fsync, iter([fail, fail])
+    monkeypatch.setattr(os, "fsync", lambda file: next(outcomes, fsync)(file))
+    monkeypatch.setattr(ppo, "CHECKPOINT_SECONDS", 0)
+    ppo.main(ppo.Args(run=tmp_path, steps=128, resume=True, **TINY))
+    assert capsys.readouterr().err.count(f"Warning: Could not save {checkpoint}: No space") == 2
+    assert torch.load(checkpoint, weights_only=False)["progress"][0] == 128
+    assert checkpoint.stat().st_mode & 0o777 == 0o600
 
 
 def test_ppo_as_a_command_saves_on_ctrl_c(tmp_path):
