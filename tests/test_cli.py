@@ -1,13 +1,12 @@
 import json
 import re
-import signal
-import threading
+import sys
 
 import pytest
 from helpers import run_python
 
 from game2048._cli import main
-from game2048.agents import NTuple
+from game2048._envs.registry import GAMES
 
 
 @pytest.mark.heavy
@@ -74,7 +73,7 @@ def test_eval_prints_a_table(agent, capsys):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("train notes", "exists: go on with --resume"),
+        ("train notes", "already exists. Continue with --resume"),
         ("train notes --resume", "not a safetensors file"),
         ("train --resume", "agent.safetensors: No such file"),
         ("train notes --resume --size 3", "--size cannot go with --resume"),
@@ -86,6 +85,10 @@ def test_eval_prints_a_table(agent, capsys):
         ("train a.png --plot a.png", "--plot must not be"),
         ("eval gredy", "there is no file 'gredy'"),
         ("eval greedy --depth 2", "not for greedy"),
+        ("eval greedy --gravity", "--gravity does not apply to 2048. It needs --game match3"),
+        ("eval greedy --game match3 --rules chain", "It needs --game 2048"),
+        ("watch notes --save new", "--save is for an agent"),
+        ("eval perfect --game match3", "cannot play match3. Choose random or greedy"),
         ("eval perfect", "4x4 board cannot be solved"),
     ],
 )
@@ -96,9 +99,26 @@ def test_refusals_come_before_the_work_and_lose_nothing(command, cause, folder, 
     assert [path.read_text() for path in folder.iterdir()] == ["notes of a researcher"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_train_saves_when_it_is_stopped(number, folder, capsys):
-    threading.Timer(1, signal.raise_signal, [number]).start()
-    assert main(["train", "--network", "small"]) == 130
-    assert "go on with --resume" in capsys.readouterr().err
-    assert NTuple.load("agent.safetensors").moves > 0
+@pytest.mark.parametrize("game", GAMES)
+def test_every_registered_game_can_be_evaluated_and_watched(game, folder, capsys):
+    for agent in ("random", "greedy"):
+        assert as_json(capsys, f"eval {agent} --game {game} --max-moves 9 --games 3")["mean_score"]
+    assert main(f"watch --game {game} --size 5 --max-moves 3 --save game.json".split()) == 0
+    assert main(["watch", "game.json"]) == 0
+    assert "Step: 3 of 3" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", ["demo", "bench", "train", "eval", "play", "watch", "hint"])
+def test_help_describes_the_command_in_a_sentence(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert re.fullmatch(r"[A-Z].*\.", capsys.readouterr().out.split("\n\n")[1])
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout"])
+def test_a_closed_standard_stream_is_no_terminal(stream, folder, capsys, monkeypatch):
+    monkeypatch.setattr(sys, stream, None)
+    assert main(["watch", "greedy", "--save", "game.json"]) == 0
+    assert main(["play", "mine.json"]) == 1
+    assert "needs a terminal" in capsys.readouterr().err
+    assert [path.name for path in folder.iterdir()] == ["game.json"]

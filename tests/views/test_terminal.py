@@ -140,8 +140,57 @@ def test_a_failed_save_restores_the_terminal_and_says_why(start, tmp_path):
     terminal = start("play", folder / "save", "--seed", 1)
     terminal.expect_game(stepped())
     shutil.rmtree(folder)
-    assert terminal.end("as") == 1
+    assert terminal.end("asq") == 1
     assert b"No such file" in terminal.written
+
+
+def test_play_goes_on_after_a_failed_save_and_tries_again(start, tmp_path):
+    (folder := tmp_path / "gone").mkdir()
+    terminal = start("play", folder / "save", "--seed", 1)
+    terminal.expect_game(stepped())
+    shutil.rmtree(folder)
+    terminal.press("a")
+    terminal.expect("Warning: Could not save")
+    folder.mkdir()
+    assert terminal.end("sq") == 0
+    assert Replay.load(folder / "save").actions.tolist() == [3, 2]
+
+
+def test_a_second_terminal_cannot_take_the_first_ones_game(start, tmp_path):
+    first = start("play", "--seed", 1)
+    first.expect_game(stepped())
+    first.press("as")
+    first.expect_game(stepped(3, 2))
+    second = start("play")
+    assert second.end() == 1
+    assert b"Another run is saving to this file" in second.written
+    first.process.kill()
+    first.process.wait()
+    third = start("play")
+    third.expect_game(stepped(3, 2))
+    assert third.end("q") == 0
+    assert not list((tmp_path / "game2048").glob(".*"))
+
+
+def test_a_game_is_not_set_aside_onto_one_that_is_being_played(start, tmp_path):
+    (folder := tmp_path / "game2048").mkdir()
+    start("play", folder / "previous.json", "--seed", 2).expect_game(stepped(seed=2))
+    terminal = start("play", "--seed", 1)
+    terminal.expect_game(stepped())
+    assert terminal.end("asrq") == 0
+    assert Replay.load(folder / "previous-2.json").actions.tolist() == [3, 2]
+
+
+def test_watch_saves_when_its_terminal_is_closed(start, tmp_path):
+    terminal = start("watch", "greedy", "--seed", 1, "--speed", 0.001, "--save", tmp_path / "game")
+    terminal.expect_game(stepped())
+    terminal.press(RIGHT * 3)
+    terminal.expect("Moves: 3")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), terminal.ours)  # closes our end, and leaves one to clean up
+    terminal.process.send_signal(signal.SIGHUP)
+    assert terminal.process.wait(30) != 0
+    assert len(Replay.load(tmp_path / "game")) == 3
 
 
 @pytest.mark.parametrize(

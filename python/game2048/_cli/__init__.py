@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from . import bench, demo, evaluating, hinting, options, playing, training, watching
+from .._common.console import say
+from . import bench, demo, evaluating, hinting, playing, training, watching
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -16,19 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"game2048 {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
-    add = options.add_command(
-        commands, "demo", demo.main, "learn 2048 with NumPy in about a minute"
-    )
-    add("--moves", type=options.whole(1, 10**12), default=24_000_000, help="to train on")
-    add("--games", type=options.whole(1, 100_000), default=1000, help="to evaluate on")
-    add("--seed", type=options.seed, default=0, help="for all the games")
-
-    add = options.add_command(
-        commands, "bench", bench.main, "measure steps a second on this machine"
-    )
-    add("--seconds", type=options.positive, default=1.0, help="for each line")
-
-    for command in (training, evaluating, playing, watching, hinting):
+    for command in (demo, bench, training, evaluating, playing, watching, hinting):
         command.add_to(commands)
     return parser
 
@@ -37,18 +26,30 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
     try:
         arguments.pop("run")(**arguments)
+        if sys.stdout:
+            sys.stdout.flush()
     except BrokenPipeError:
-        # Whoever read the output has enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return 141  # Whoever read the output has enough.
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        print(f"game2048: {place}{error.strerror or error}", file=sys.stderr)
+        say(f"game2048: {place}{error.strerror or error}")
         return 1
     except (ValueError, ModuleNotFoundError) as error:
-        print(f"game2048: {error}", file=sys.stderr)
+        say(f"game2048: {error}")
         return 1
     except KeyboardInterrupt as interruption:
-        print(f"game2048: {str(interruption) or 'interrupted'}", file=sys.stderr)
+        say(f"game2048: {str(interruption) or 'The command was interrupted.'}")
         return 130
+    finally:
+        _drop_unwritable_output()
     return 0
+
+
+def _drop_unwritable_output() -> None:
+    """Python would otherwise fail on it again at exit, and change the exit status to 120."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())

@@ -11,6 +11,7 @@ import numpy as np
 import game2048
 
 from .._common.progress import ProgressBar
+from . import options
 
 Workload = Callable[[], int]
 """Does a short stretch of work, and says how many steps that was."""
@@ -135,6 +136,13 @@ def print_rates(rates: Mapping[str, float]) -> None:
     print(f"{'work':<{width}}  {'steps/s':>13}  {'ns/step':>9}")
     for name, rate in rates.items():
         print(f"{name:<{width}}  {rate:>13,.0f}  {1e9 / rate:>9,.1f}")
+
+
+def add_to(commands: options.Commands) -> None:
+    add = options.add_command(
+        commands, "bench", main, "Benchmark the environments on this machine, in steps per second."
+    )
+    add("--seconds", type=options.positive, default=1.0, help="Time each workload for this long.")
 
 
 def main(seconds: float) -> None:

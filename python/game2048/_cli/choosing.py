@@ -1,77 +1,106 @@
 """Choosing an agent and its game on the command line."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from .. import agents
-from .._envs.registry import GAMES
+from .._envs.registry import GAMES, classes_of
 from .._games.game2048.rules import Rules
 from . import options
 
-USUAL = "expectimax, or greedy under a combo"
-NAMES = ("random", "greedy", "montecarlo", "expectimax", "perfect")
-HELP = f"{', '.join(NAMES)}, or a file from 'game2048 train'"
+AGENTS: dict[str, type[agents.Agent]] = {
+    "random": agents.Random,
+    "greedy": agents.Greedy,
+    "montecarlo": agents.MonteCarlo,
+    "expectimax": agents.Expectimax,
+    "perfect": agents.Solution,
+}
+DEFAULT_GAME = "2048"
+HELP = f"{', '.join(AGENTS)}, or a file that 'game2048 train' saved"
+USUAL = "The default is expectimax, or greedy where expectimax cannot play."
 
 
 def add_options(add: Callable[..., Any]) -> None:
-    add("--depth", type=options.whole(1, 32), help="of the search, for expectimax or a file")
+    add(
+        "--depth",
+        type=options.whole(1, 32),
+        help="Search this many moves ahead, with expectimax or a trained agent.",
+    )
     add(
         "--move-seconds",
         type=options.positive,
         metavar="SECONDS",
-        help="search for this long on each move",
+        help="Search for this long on each move, with expectimax or a trained agent.",
     )
-    add("--playouts", type=options.whole(1, 10**9), help="for montecarlo (default: 100)")
+    add(
+        "--playouts",
+        type=options.whole(1, 10**9),
+        help="Have montecarlo play this many random games for each move. The default is 100.",
+    )
 
 
 def add_game_options(add: Callable[..., Any]) -> None:
-    add("--game", choices=GAMES, help="random and greedy also play match3 (default: 2048)")
+    add("--game", choices=GAMES, help=f"Choose the game. The default is {DEFAULT_GAME}.")
+    options.add_size(add, "a trained agent's size, or else the game's usual one")
+    options.add_rules(add, "a trained agent's rules, or else classic")
     add(
-        "--size",
-        type=options.size,
-        help="of the board, as 4 or 3x5 (default: the agent's or the game's)",
+        "--kinds",
+        type=options.whole(3, 8),
+        help="Play match3 with this many kinds of cell. The default is 5.",
     )
-    options.add_rules(add, "the agent's, or classic")
-    add("--kinds", type=options.whole(3, 8), help="in match3 (default: 5)")
-    add("--gravity", action="store_true", default=None, help="in match3")
+    add("--gravity", action="store_true", default=None, help="Let the cells fall in match3.")
     add(
         "--max-moves",
         type=options.whole(1, 2**63),
         metavar="MOVES",
-        help="end each game there, as a large board needs (default: never, or 30 in match3)",
+        help="End each game after this many moves, which a large board needs. "
+        "By default, 2048 has no limit and match3 ends after 30.",
     )
 
 
 def choose_with_game(
     name: str,
     game: str | None,
-    size: tuple[int, int] | None,
-    rules: Rules | None,
-    kinds: int | None,
-    gravity: bool | None,
     max_moves: int | None,
-    **choice: Any,
+    depth: int | None,
+    move_seconds: float | None,
+    playouts: int | None,
+    **settings: Any,
 ) -> tuple[agents.Agent, dict[str, Any]]:
-    """The agent, and the arguments of its game that the user gave."""
-    if game == "match3":
-        if rules:
-            raise ValueError("--rules is for 2048, not for match3")
-        if name not in ("random", "greedy"):
-            raise ValueError(f"{name} cannot play match3: random and greedy can")
-        agent = replace(choose(name, size, None, **choice), game=game, gravity=bool(gravity))  # type: ignore[type-var]
-        return agent, options.given(size=size, kinds=kinds, max_moves=max_moves)
-    if kinds or gravity:
-        raise ValueError("--kinds and --gravity need --game match3")
-    return choose(name, size, rules, **choice), options.given(
-        size=size, rules=rules, max_episode_steps=max_moves
-    )
+    """The agent, and the arguments of its environment that the user gave."""
+    game = game or DEFAULT_GAME
+    limit = "max_moves" if "max_moves" in _arguments_of(game) else "max_episode_steps"
+    arguments = options.given(**settings, **{limit: max_moves})
+    for argument in arguments:
+        if argument not in _arguments_of(game):
+            owners = " or ".join(each for each in GAMES if argument in _arguments_of(each))
+            raise ValueError(
+                f"{options.flag(argument)} does not apply to {game}. It needs --game {owners}."
+            )
+    if not _plays(name, game):
+        able = " or ".join(each for each in AGENTS if _plays(each, game))
+        advice = f"Choose {able}." if able else "No agent can."
+        raise ValueError(f"The agent {name} cannot play {game}. {advice}")
+    agent = choose(name, settings["size"], settings["rules"], depth, move_seconds, playouts)
+    if agent.game != game:
+        agent = agent._fitted(classes_of(game).single(**arguments))
+    return agent, arguments
 
 
-def usual(rules: Rules | None) -> str:
-    """The agent for one who named none. A search cannot serve a combo."""
-    return "greedy" if rules and rules.combo else "expectimax"
+def _arguments_of(game: str) -> Mapping[str, object]:
+    return inspect.signature(classes_of(game).single.__init__).parameters
+
+
+def _plays(name: str, game: str) -> bool:
+    return game in AGENTS.get(name, agents.NTuple)._GAMES
+
+
+def usual(rules: Rules | None, game: str | None = None) -> str:
+    """The agent for a user who named none. A search cannot play under combo rules."""
+    can_search = _plays("expectimax", game or DEFAULT_GAME) and not (rules and rules.combo)
+    return "expectimax" if can_search else "greedy"
 
 
 def choose(
@@ -84,11 +113,15 @@ def choose(
 ) -> agents.Agent:
     search = options.given(depth=depth, seconds=move_seconds)
     if search and rules and rules.combo:
-        raise ValueError("--depth and --move-seconds are for a search, which cannot serve a combo")
-    if search and name in NAMES and name != "expectimax":
-        raise ValueError(f"--depth and --move-seconds are for expectimax or a file, not for {name}")
+        raise ValueError(
+            "--depth and --move-seconds ask for a search, which cannot play under combo rules."
+        )
+    if search and name in AGENTS and name != "expectimax":
+        raise ValueError(
+            f"--depth and --move-seconds are for expectimax or a trained agent, not for {name}."
+        )
     if playouts and name != "montecarlo":
-        raise ValueError(f"--playouts is for montecarlo, not for {name}")
+        raise ValueError(f"--playouts is for montecarlo, not for {name}.")
     ruled = options.given(rules=rules)
     match name:
         case "random":
@@ -102,6 +135,6 @@ def choose(
         case "perfect":
             return agents.Solution(size or 4, **ruled)
     if not Path(name).exists():
-        raise ValueError(f"the agent must be {HELP}, and there is no file {name!r}")
+        raise ValueError(f"The agent must be {HELP}, but there is no file {name!r}.")
     trained = agents.NTuple.load(name)
     return agents.Expectimax(value=trained, **search, **ruled) if search else trained

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 import game2048
 
 from .._common.progress import ProgressBar
+from . import options
 
 TUPLES = [(0, 1, 2, 3, 4), (4, 5, 6, 7, 8), (0, 1, 2, 4, 5)]  # cells, row by row
 TABLE_SIZE = 16**5
@@ -76,6 +77,22 @@ def evaluate(
         first = terminated & (tiles == 0)
         scores[first], tiles[first] = info["score"][first], info["max_tile"][first]
     return scores, tiles
+
+
+def add_to(commands: options.Commands) -> None:
+    add = options.add_command(
+        commands, "demo", main, "Train a 2048 agent in plain NumPy, in about a minute."
+    )
+    add(
+        "--moves",
+        type=options.whole(1, 10**12),
+        default=24_000_000,
+        help="Train for this many moves.",
+    )
+    add(
+        "--games", type=options.whole(1, 100_000), default=1000, help="Evaluate on this many games."
+    )
+    add("--seed", type=options.seed, default=0, help="Seed the training and evaluation games.")
 
 
 def main(moves: int, games: int, seed: int) -> None:

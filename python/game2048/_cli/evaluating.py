@@ -14,22 +14,23 @@ def add_to(commands: options.Commands) -> None:
         commands,
         "eval",
         run,
-        "score an agent on fresh games",
+        "Evaluate an agent on new games, and report its scores.",
         "eval greedy",
         "eval agent.safetensors --depth 2 --games 100",
         "eval perfect --size 2x3 --rules chain --json",
         "eval greedy --game match3 --gravity",
     )
-    add("agent", help=choosing.HELP)
-    add("--games", type=options.whole(1, 2**24), default=1000, help="to play")
-    add("--seed", type=options.seed, default=0, help="for the games")
+    add("agent", help=f"Name the agent: {choosing.HELP}.")
+    add("--games", type=options.whole(1, 2**24), default=1000, help="Play this many games.")
+    add("--seed", type=options.seed, default=0, help="Seed the games.")
     add(
-        "--threads", type=options.whole(1, 1024), help="they change no result (default: every core)"
+        "--threads",
+        type=options.whole(1, 1024),
+        help="Use this many threads, which does not change the result. The default is every core.",
     )
     choosing.add_game_options(add)
     choosing.add_options(add)
-    add("--plot", type=Path, metavar="PICTURE", help="draw the scores into this file")
-    add("--json", dest="as_json", action="store_true", help="print the result as JSON")
+    options.add_outputs(add, "the scores")
 
 
 def run(
@@ -45,6 +46,8 @@ def run(
         check_picture(plot)
     chosen, arguments = choosing.choose_with_game(agent, **choice)
     report = evaluate(chosen, games, seed, threads, **arguments)
-    print(json.dumps(report.to_dict()) if as_json else report, flush=True)
-    if plot:
-        report.plot(plot)
+    try:
+        if plot:
+            report.plot(plot)
+    finally:
+        print(json.dumps(report.to_dict()) if as_json else report)

@@ -18,7 +18,7 @@ def add_to(commands: options.Commands) -> None:
         commands,
         "hint",
         run,
-        "give the best move for a board",
+        "Suggest the best move for a 2048 board.",
         "hint board.txt",
         "hint save.json --agent agent.safetensors --depth 3",
         "hint < board.txt",
@@ -28,12 +28,13 @@ def add_to(commands: options.Commands) -> None:
         nargs="?",
         default="-",
         metavar="FILE",
-        help="a typed board, a saved game or the original game's save; - is standard input",
+        help="Read the board from this file: a typed board, a saved game, or a save of the "
+        "original browser game. A dash stands for standard input.",
     )
-    add("--agent", help=f"{choosing.HELP} (default: {choosing.USUAL})")
-    options.add_rules(add, "the save's, the agent's, or classic")
+    add("--agent", help=f"Ask this agent: {choosing.HELP}. {choosing.USUAL}")
+    options.add_rules(add, "the rules of the saved game or the trained agent, or else classic")
     choosing.add_options(add)
-    add("--json", dest="as_json", action="store_true", help="print the result as JSON")
+    options.add_outputs(add)
 
 
 def run(source: str, agent: str | None, rules: Rules | None, as_json: bool, **choice: Any) -> None:
@@ -43,7 +44,7 @@ def run(source: str, agent: str | None, rules: Rules | None, as_json: bool, **ch
     else:
         board = position
     if not board.any():
-        raise ValueError("the board has no tile")
+        raise ValueError("The board has no tile, so there is no move to suggest.")
     exponents, hint = decode(board, "values", size=board.shape), None
     if legal_moves(exponents).any():
         size = len(board), len(board[0])

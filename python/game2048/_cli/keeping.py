@@ -1,9 +1,13 @@
 """What `game2048 play` keeps between runs. It never writes over a file that it cannot read."""
 
+import contextlib
+import itertools
 import json
 from pathlib import Path
 
+from .._common.checkpoints import sole_writer
 from .._common.files import read_limited, read_text, replacing
+from .._common.types import PathLike
 from .._games.game2048.envs import Game2048
 
 BEST_FORMAT, BEST_VERSION = "game2048/BestScores", 1
@@ -21,14 +25,17 @@ def load_game(path: Path) -> Game2048:
         game = Game2048.from_json(text)
     except ValueError as error:
         raise ValueError(
-            f"{path}: {error}. The file is left as it is: move it away, or name another"
+            f"{path}: {error}. The file was left as it is. Move it away, or name another."
         ) from None
     if "format" not in json.loads(text.lstrip("\ufeff")):
-        raise ValueError(f"{path} is the original game's, and is not saved over: use --from {path}")
+        raise ValueError(
+            f"{path} is a save of the original browser game, and will not be overwritten. "
+            f"To play on from it, use --from {path}."
+        )
     return game
 
 
-def save_game(game: Game2048, path: Path) -> None:
+def save_game(game: Game2048, path: PathLike) -> None:
     with replacing(path) as file:
         file.write(game.to_json().encode())
 
@@ -37,7 +44,12 @@ def set_aside(game: Game2048) -> Path | None:
     """Keeps an unfinished game that another is about to replace, and says where."""
     if game.done or not game.moves:
         return None
-    save_game(game, path := folder() / "previous.json")
+    for number in itertools.count(1):
+        path = folder() / ("previous.json" if number == 1 else f"previous-{number}.json")
+        # Another terminal may be playing the game that was set aside before.
+        with contextlib.suppress(BlockingIOError), sole_writer(path):
+            save_game(game, path)
+            break
     return path
 
 
@@ -56,10 +68,12 @@ def best_scores() -> dict[str, int]:
             kind == BEST_FORMAT
         ):
             if version > BEST_VERSION:
-                raise ValueError(f"{path} has format version {version}: upgrade game2048")
+                raise ValueError(
+                    f"{path} has format version {version}. Upgrade game2048 to read it."
+                )
             if all(isinstance(score, int) for score in scores.values()):
                 return scores
-    raise ValueError(f"{path} is damaged: it holds no best scores. Move it away, to start anew")
+    raise ValueError(f"{path} is damaged, and holds no best scores. Move it away to start anew.")
 
 
 def raise_best_score(board: str, score: int) -> int:

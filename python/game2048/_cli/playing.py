@@ -5,8 +5,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from .._common.checkpoints import Checkpoints, sole_writer
+from .._common.console import is_terminal
 from .._common.extras import require
-from .._common.files import check_writable
 from .._games.game2048.envs import Game2048
 from .._games.game2048.rules import Action, Rules, spelled
 from .._play.controller import Controller
@@ -20,7 +21,7 @@ def add_to(commands: options.Commands) -> None:
         commands,
         "play",
         run,
-        "play in the terminal; each move is saved, and the next run goes on from it",
+        "Play 2048 in the terminal. Each move is saved, and the next run continues the game.",
         "play",
         "play --size 5 --rules chain --new",
         "play mine.json --from board.txt",
@@ -30,17 +31,18 @@ def add_to(commands: options.Commands) -> None:
         nargs="?",
         type=Path,
         metavar="FILE",
-        help="the save (default: one for each size and rule set, in your data folder)",
+        help="Save the game in this file. By default, each board size and rule set has its own "
+        "file in your user data folder.",
     )
-    add("--size", type=options.size, help="of the board, as 4 (the default) or 3x5")
+    options.add_size(add)
     options.add_rules(add)
-    add("--new", action="store_true", help="start a new game in the saved one's place")
-    add("--seed", type=options.seed, help="start a new game with this seed")
+    add("--new", action="store_true", help="Start a new game in place of the saved one.")
+    add("--seed", type=options.seed, help="Start a new game with this seed.")
     add(
         "--from",
         dest="source",
         metavar="POSITION",
-        help="start from a typed board, or a save of the original game",
+        help="Start from this file: a typed board, or a save of the original browser game.",
     )
 
 
@@ -54,32 +56,41 @@ def run(
 ) -> None:
     for module in ("prompt_toolkit", "platformdirs"):
         require(module, "terminal")
-    from . import screen
-
     is_new = new or seed is not None or source is not None
     if path and path.exists() and is_new and not new:
-        raise ValueError(f"{path} exists: add --new to start a game in its place")
+        raise ValueError(f"{path} already exists. Add --new to start a game in its place.")
     game = _new_game(size, rules, seed, source)
     path = path or keeping.folder() / f"game-{_variant(game)}.json"
-    saved = keeping.load_game(path) if path.exists() else None
-    game = game if is_new or saved is None else saved
-    if size and size != game.board.shape:
-        raise ValueError(
-            f"--size {size[0]}x{size[1]} does not fit the game, which is {_size_of(game)}"
-        )
-    positions.check_rules(game, rules)
-    check_writable(path)
-    best, status = keeping.best_scores().get(_variant(game), 0), ""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise ValueError("play needs a terminal")
+    with sole_writer(path):
+        saved = keeping.load_game(path) if path.exists() else None
+        game = game if is_new or saved is None else saved
+        if size and size != game.board.shape:
+            raise ValueError(
+                f"--size {size[0]}x{size[1]} does not fit the game, which is {_size_of(game)}."
+            )
+        positions.check_rules(game, rules)
+        best = keeping.best_scores().get(_variant(game), 0)
+        if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
+            raise ValueError("The play command needs a terminal for its input and its output.")
+        _play(game, path, best, keeping.set_aside(saved) if saved and is_new else None)
 
-    previous = keeping.set_aside(saved) if saved and is_new else None
+
+def _play(game: Game2048, path: Path, best: int, previous: Path | None) -> None:
+    from . import screen
+
+    status, checkpoints = "", Checkpoints(path)
     game._set_render_mode(None)
     adviser = choosing.usual(game._rule_set)
     controller = Controller(game, choosing.choose(adviser))
 
+    def save() -> None:
+        nonlocal best
+        checkpoints.save(functools.partial(keeping.save_game, game))
+        if game.score > best:
+            best = keeping.raise_best_score(_variant(game), game.score)
+
     def change(attempt: Callable[[], bool | None], failure: str = "", success: str = "") -> None:
-        nonlocal best, status
+        nonlocal status
         had_won = game.won
         if attempt() is False:
             status = failure
@@ -89,9 +100,10 @@ def run(
             if game.won and not had_won
             else success
         )
-        keeping.save_game(game, path)
-        if game.score > best:
-            best = keeping.raise_best_score(_variant(game), game.score)
+        try:
+            save()
+        except OSError as error:
+            status = f"Warning: {error.strerror}"
 
     def restart() -> None:
         nonlocal previous
@@ -118,8 +130,10 @@ def run(
     for action, letter in zip(Action, "wdsa", strict=True):
         move = functools.partial(controller.move, action)
         keys[letter] = keys[action.name.lower()] = functools.partial(change, move)
-    screen.run(scene, keys, HELP)
-    keeping.save_game(game, path)
+    try:
+        screen.run(scene, keys, HELP)
+    finally:
+        save()
     print(f"Score {game.score:,}, best {max(best, game.score):,}. The game is saved in {path}")
     if previous:
         print(f"The game that you left is in {previous}")

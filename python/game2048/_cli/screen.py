@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import sys
 from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
@@ -13,13 +12,12 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import ColorDepth
 
+from .._common import signals
 from .._views import text
 from .._views.palette import Snapshot
 
 QUIT_KEYS = ("q", "escape", "c-c", "c-d")
-ENDING_SIGNALS = [
-    getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)
-]
+ENDING_SIGNALS = signals.ENDING + ([signal.SIGQUIT] if hasattr(signal, "SIGQUIT") else [])
 
 
 class Scene(NamedTuple):
@@ -62,12 +60,16 @@ def run(
                 finish(error)
 
     async def main() -> None:
-        if sys.platform != "win32":
-            for number in ENDING_SIGNALS:
-                asyncio.get_running_loop().add_signal_handler(
-                    number, finish, SystemExit(128 + number)
-                )
-        await application.run_async(pre_run=start_work)
+        loop = asyncio.get_running_loop()
+
+        def end(number: int, _frame: object) -> None:
+            loop.call_soon_threadsafe(finish, SystemExit(128 + number))
+
+        with signals.handled(ENDING_SIGNALS, end):
+            try:
+                await application.run_async(pre_run=start_work)
+            except EOFError:
+                raise SystemExit(129) from None  # The terminal is gone, as with SIGHUP.
 
     def start_work() -> None:
         application.create_background_task(work())

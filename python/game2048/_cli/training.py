@@ -2,10 +2,11 @@
 
 import argparse
 import json
-import signal
 from pathlib import Path
 from typing import Any
 
+from .._common.checkpoints import sole_writer
+from .._common.signals import ending_as_ctrl_c
 from ..agents import NTuple
 from ..agents._evaluation import evaluate
 from ..agents._plots import check_picture
@@ -23,8 +24,9 @@ def _network(text: str) -> str | list[list[int]]:
     try:
         return [[int(cell) for cell in cells.split(",")] for cells in text.split()]
     except ValueError:
-        message = f"must be a name, or tuples of cells as '0,1,2,3 4,5,6,7', got {text!r}"
-        raise argparse.ArgumentTypeError(message) from None
+        raise options.refusal(
+            "a name, or tuples of cells such as '0,1,2,3 4,5,6,7'", text
+        ) from None
 
 
 def add_to(commands: options.Commands) -> None:
@@ -32,50 +34,102 @@ def add_to(commands: options.Commands) -> None:
         commands,
         "train",
         run,
-        "train an n-tuple agent, and save it",
+        "Train an n-tuple agent by TD learning, and save it. Ctrl-C stops early and saves.",
         "train --network 4x6 --minutes 1 --plot curve.png",
         "train --resume --minutes 10",
         "train small.safetensors --network small --episodes 10000 --threads 1",
     )
     switch = argparse.BooleanOptionalAction
-    add("path", nargs="?", type=Path, default="agent.safetensors", help="where to save the agent")
-    add("--resume", action="store_true", help="load the agent from there, and train it further")
-    add("--minutes", type=options.positive, help=f"stop after this long (default: {MINUTES})")
-    add("--episodes", type=options.whole(1, 2**53), help="stop after this many games instead")
-    add("--seed", type=options.seed, help="for the games (default: 0, or the resumed run's)")
-    add("--threads", type=options.whole(1, 1024), help="1 repeats exactly (default: every core)")
-    add("--network", type=_network, help="small, 4x6, 8x6 (the default), or as '0,1,2,3 4,5,6,7'")
-    add("--size", type=options.size, help="of the board, as 4 (the default) or 3x5")
+    add(
+        "path",
+        nargs="?",
+        type=Path,
+        default="agent.safetensors",
+        help="Save the agent in this file.",
+    )
+    add(
+        "--resume", action="store_true", help="Load the agent from that file, and train it further."
+    )
+    add(
+        "--minutes",
+        type=options.positive,
+        help=f"Stop after this many minutes. The default is {MINUTES}, unless you give --episodes.",
+    )
+    add("--episodes", type=options.whole(1, 2**53), help="Stop after this many games.")
+    add(
+        "--seed",
+        type=options.seed,
+        help="Seed the games. The default is 0, or the seed of the resumed run.",
+    )
+    add(
+        "--threads",
+        type=options.whole(1, 1024),
+        help="Use this many threads. Only a run on one thread is exactly reproducible. "
+        "The default is every core.",
+    )
+    add(
+        "--network",
+        type=_network,
+        help="Choose the network: small, 4x6, 8x6, or tuples of cells such as '0,1,2,3 4,5,6,7'. "
+        f"The default is {NETWORK}.",
+    )
+    options.add_size(add)
     options.add_rules(add)
-    add("--short-tuples", action=switch, help="add four to a named network (default: on)")
+    add(
+        "--short-tuples",
+        action=switch,
+        help="Add four short tuples to a named network, to learn faster. It is on by default.",
+    )
     add(
         "--stages",
         type=options.whole(2, 2**62),
         nargs="+",
         metavar="TILE",
-        help="that each begin a new stage",
+        help="Switch to a separate set of weights when a game reaches each of these tiles.",
     )
-    add("--initial-value", type=float, metavar="SCORE", help="of every afterstate (default: 0)")
-    add("--coherence", action=switch, help="a learning rate for each weight (default: on)")
     add(
-        "--learning-rate", type=float, metavar="RATE", help="(default: 1, or 0.1 without coherence)"
+        "--initial-value",
+        type=float,
+        metavar="SCORE",
+        help="Give every afterstate this value before training. The default is 0.",
     )
-    add("--td-lambda", type=float, metavar="LAMBDA", help="of TD(lambda) (default: 0.5)")
-    add("--restarts", action=switch, help="play games' endings again (default: on)")
+    add(
+        "--coherence",
+        action=switch,
+        help="Adapt each weight's learning rate by temporal coherence. It is on by default.",
+    )
+    add(
+        "--learning-rate",
+        type=float,
+        metavar="RATE",
+        help="Set the learning rate. The default is 1, or 0.1 with --no-coherence.",
+    )
+    add(
+        "--td-lambda",
+        type=float,
+        metavar="LAMBDA",
+        help="Set the lambda of TD(lambda). The default is 0.5.",
+    )
+    add(
+        "--restarts",
+        action=switch,
+        help="Play on from the middle of each finished game, to practise its hard part. "
+        "It is on by default.",
+    )
     add(
         "--checkpoint-minutes",
         type=options.positive,
         default=5.0,
         metavar="MINUTES",
-        help="between two saves",
+        help="Save a checkpoint at this interval.",
     )
     add(
         "--games",
         type=options.whole(0, 2**24),
-        help="to evaluate on at the end (default: 1000, and none on a board of over 16 cells)",
+        help="Evaluate on this many games at the end. The default is 1000, "
+        "or 0 on a board of more than 16 cells.",
     )
-    add("--plot", type=Path, metavar="PICTURE", help="draw the learning curve into this file")
-    add("--json", dest="as_json", action="store_true", help="print the result as JSON")
+    options.add_outputs(add, "the learning curve")
 
 
 def run(
@@ -90,36 +144,38 @@ def run(
 ) -> None:
     design = options.given(**{name: learning.pop(name) for name in DESIGN})
     if resume and design:
-        flag = "--" + next(iter(design)).replace("_", "-")
-        raise ValueError(f"{flag} cannot go with --resume: the saved agent fixes it")
-    if path.is_file() and not resume:
-        raise ValueError(f"{path} exists: go on with --resume, or give another path")
+        flag = options.flag(next(iter(design)))
+        raise ValueError(f"{flag} cannot go with --resume, because the saved agent fixes it.")
     if plot:
         check_picture(plot)
         if plot.resolve() == path.resolve():
-            raise ValueError(f"--plot must not be {path}, where the agent is saved")
-    agent = NTuple.load(path) if resume else NTuple(design.pop("network", NETWORK), **design)
-
+            raise ValueError(f"--plot must not be {path}, where the agent is saved.")
     if minutes is None and learning["episodes"] is None:
         minutes = MINUTES
-    earlier = agent.episodes
-    # Job schedulers end a run so.
-    on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        agent.train(
-            minutes and 60 * minutes,
-            checkpoint=path,
-            checkpoint_seconds=60 * checkpoint_minutes,
-            **learning,
-        )
-    except KeyboardInterrupt as interruption:
-        if interruption.args or agent.episodes == earlier:
-            raise
-        if plot:
-            agent.history.plot(plot)
-        raise KeyboardInterrupt(f"interrupted; {path} is saved: go on with --resume") from None
-    finally:
-        signal.signal(signal.SIGTERM, on_termination)
+
+    # The file is reserved before it is looked at, so that no other run can change it after that.
+    with sole_writer(path), ending_as_ctrl_c():
+        if path.is_file() and not resume:
+            raise ValueError(
+                f"{path} already exists. Continue with --resume, or give another path."
+            )
+        agent = NTuple.load(path) if resume else NTuple(design.pop("network", NETWORK), **design)
+        earlier = agent.episodes
+        try:
+            agent.train(
+                minutes and 60 * minutes,
+                checkpoint=path,
+                checkpoint_seconds=60 * checkpoint_minutes,
+                **learning,
+            )
+        except KeyboardInterrupt as interruption:
+            if interruption.args or agent.episodes == earlier:
+                raise
+            if plot:
+                agent.history.plot(plot)
+            raise KeyboardInterrupt(
+                f"Training was interrupted, and {path} is saved. Continue with --resume."
+            ) from None
     if plot:
         agent.history.plot(plot)
 

@@ -1,14 +1,17 @@
 """`game2048 watch`."""
 
 import asyncio
+import contextlib
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from .._common.checkpoints import sole_writer
+from .._common.console import is_terminal
 from .._common.extras import require
-from .._common.files import check_writable
+from .._common.signals import ending_as_ctrl_c, uninterrupted
 from .._envs.registry import classes_of
 from .._envs.replay import Replay
 from .._play.controller import Controller
@@ -25,7 +28,7 @@ def add_to(commands: options.Commands) -> None:
         commands,
         "watch",
         run,
-        "watch an agent or a replay in the terminal",
+        "Watch an agent play, or watch a replay, in the terminal.",
         "watch",
         "watch agent.safetensors --speed 100 --save game.json",
         "watch game.json",
@@ -34,13 +37,18 @@ def add_to(commands: options.Commands) -> None:
         "source",
         nargs="?",
         metavar="AGENT_OR_REPLAY",
-        help=f"a replay, or {choosing.HELP} (default: {choosing.USUAL})",
+        help=f"Name a replay file or an agent: {choosing.HELP}. {choosing.USUAL}",
     )
-    add("--speed", type=options.positive, default=8.0, help="in moves a second")
-    add("--seed", type=options.seed, help="for the agent's game")
+    add("--speed", type=options.positive, default=8.0, help="Show this many moves per second.")
+    add("--seed", type=options.seed, help="Seed the agent's game.")
     choosing.add_game_options(add)
     choosing.add_options(add)
-    add("--save", type=Path, metavar="REPLAY", help="keep the agent's game in this new file")
+    add(
+        "--save",
+        type=Path,
+        metavar="REPLAY",
+        help="Save the agent's game as a replay in this new file.",
+    )
 
 
 class _Recorded:
@@ -78,40 +86,44 @@ class _Live:
 
 def run(source: str | None, speed: float, save: Path | None, **game_options: Any) -> None:
     if source is None:
-        is_match3 = game_options["game"] == "match3"
-        source = "greedy" if is_match3 else choosing.usual(game_options["rules"])
-    in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if in_terminal:
+        source = choosing.usual(game_options["rules"], game_options["game"])
+    if _in_terminal():
         require("prompt_toolkit", "terminal")
-    if save:
-        if save.exists():
-            raise ValueError(f"{save} exists: give --save a new file")
-        check_writable(save)
+    if save and save.exists():
+        raise ValueError(f"{save} already exists. Give --save the name of a new file.")
     game: _Recorded | _Live
     if _is_replay(source):
         if unused := options.given(save=save, **game_options):
-            raise ValueError(
-                f"--{next(iter(unused)).replace('_', '-')} is for an agent, not a replay"
-            )
+            raise ValueError(f"{options.flag(next(iter(unused)))} is for an agent, not a replay.")
         game = _Recorded(Replay.load(source))
+        _watch(game, speed)
     else:
-        game = _Live(_start(source, **game_options))
-
-    try:
-        if in_terminal:
-            _show(game, speed)
-        else:
-            while game.forward():
-                pass
-    finally:
-        if save and isinstance(game, _Live):
-            game.env.replay().save(save)
+        with sole_writer(save) if save else contextlib.nullcontext(), ending_as_ctrl_c():
+            game = _Live(_start(source, **game_options))
+            try:
+                _watch(game, speed)
+            finally:
+                if save:
+                    with uninterrupted(f"saving {save}"):
+                        game.env.replay().save(save)
     header, snapshot = game.look()
     print(f"{header}\n{text.draw(snapshot, 80, 0, colour=False)}")
 
 
+def _in_terminal() -> bool:
+    return is_terminal(sys.stdin) and is_terminal(sys.stdout)
+
+
+def _watch(game: _Recorded | _Live, speed: float) -> None:
+    if _in_terminal():
+        _show(game, speed)
+    else:
+        while game.forward():
+            pass
+
+
 def _is_replay(source: str) -> bool:
-    if source in choosing.NAMES or not Path(source).is_file():
+    if source in choosing.AGENTS or not Path(source).is_file():
         return False
     with Path(source).open("rb") as file:
         # Weights begin with their header's length, in eight bytes, and then its brace.

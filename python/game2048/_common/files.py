@@ -1,13 +1,11 @@
-"""What the stored formats share."""
+"""Reading files within a limit, and replacing them whole or not at all."""
 
 import contextlib
 import errno
 import json
 import os
 import secrets
-import signal
-import sys
-import threading
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -53,60 +51,80 @@ def decoded(text: str | bytes) -> str:
 
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """A file that takes `path`'s place, whole, unless the block raises."""
-    with _beside(path) as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-        file.close()
-        os.replace(file.name, os.path.realpath(path))
+    """A file that takes `path`'s place and permissions, whole, unless the block raises.
 
-
-@contextlib.contextmanager
-def uninterrupted(work: str) -> Iterator[None]:
-    """Puts Ctrl-C off until the block's end, unless it comes twice."""
-    received: list[int] = []
-
-    def put_off(number: int, _frame: object) -> None:
-        if received:
-            raise KeyboardInterrupt(f"gave up {work}")
-        received.append(number)
-        print(f"\nStill {work}. Press Ctrl-C again to give that up.", file=sys.stderr)
-
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
-    numbers = [each for each in numbers if signal.getsignal(each) is signal.default_int_handler]
-    for each in numbers:
-        signal.signal(each, put_off)
+    If it is complete and only the renaming fails, it is kept: see `kept_file`.
+    """
+    target, file = _open_beside(path)
+    partial, is_complete = Path(file.name), False
     try:
-        yield
-    finally:
-        for each in numbers:
-            signal.signal(each, signal.default_int_handler)
-    if received:
-        raise KeyboardInterrupt
+        with file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        is_complete = True
+        os.replace(partial, target)
+    except BaseException as error:
+        if is_complete and isinstance(error, OSError) and partial.exists():
+            named = _named(error, path, f". The complete new file is kept as {partial}")
+            vars(named)["kept"] = partial
+            raise named from None
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        if isinstance(error, OSError) and error.errno and (is_complete or not error.filename):
+            raise _named(error, path) from None
+        raise
+    _sync_folder(target.parent)
+
+
+def kept_file(error: OSError) -> Path | None:
+    """The complete file that `replacing` left behind when it raised `error`."""
+    return getattr(error, "kept", None)
 
 
 def check_writable(path: PathLike) -> None:
     """Fails now as `replacing` would later, after long work."""
-    with _beside(path):
-        pass
+    _, file = _open_beside(path)
+    file.close()
+    os.unlink(file.name)
 
 
-@contextlib.contextmanager
-def _beside(path: PathLike) -> Iterator[BinaryIO]:
+def _open_beside(path: PathLike) -> tuple[Path, BinaryIO]:
+    """The file that `path` leads to, and a new hidden one in its folder."""
     target = Path(os.path.realpath(path))
     if target.is_dir():
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), os.fspath(path))
-    if target.exists() and not target.is_file():
+    old = target.stat() if target.exists() else None
+    if old and not stat.S_ISREG(old.st_mode):
         raise ValueError(f"{path} is a device or a pipe, and cannot be replaced by a file")
+
+    def create(name: str, flags: int) -> int:
+        # Private from the start, as whoever opened it could go on reading after a chmod.
+        descriptor = os.open(name, flags, 0o600 if old else 0o666)
+        if old and os.name == "posix":
+            with contextlib.suppress(OSError):
+                os.fchown(descriptor, -1, old.st_gid)
+            with contextlib.suppress(OSError):
+                os.fchmod(descriptor, old.st_mode & 0o777)
+        return descriptor
+
     partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
     try:
-        file = partial.open("xb")
+        return target, open(partial, "xb", opener=create)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    try:
-        with file:
-            yield file
-    finally:
-        partial.unlink(missing_ok=True)
+        raise _named(error, path) from None
+
+
+def _named(error: OSError, path: PathLike, more: str = "") -> OSError:
+    """The error with the path that the user knows, in place of the hidden file's or of none."""
+    return OSError(error.errno, f"{error.strerror or error}{more}", os.fspath(path))
+
+
+def _sync_folder(folder: Path) -> None:
+    """Makes a renaming survive a power cut. Windows and some file systems cannot do it."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,5 +1,6 @@
 """The learning agent."""
 
+import contextlib
 import io
 import json
 import math
@@ -8,12 +9,14 @@ import os
 import sys
 import time
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, BinaryIO, TypeVar
 
 from .. import _core
-from .._common.files import check_writable, replacing, uninterrupted
+from .._common.checkpoints import Checkpoints, sole_writer
+from .._common.files import replacing
 from .._common.progress import ProgressBar
+from .._common.signals import uninterrupted
 from .._common.types import PathLike, Seed, Size
 from .._games.game2048.rules import Rules, RulesLike, native_rules
 from ._agent import Agent
@@ -127,15 +130,16 @@ class NTuple(Agent):
             td_lambda: The lambda of TD(lambda); at first 0.5.
             restarts: After each game, play on from its middle, then from the middle of that,
                 and so on, to practise the hard part. At first on.
-            checkpoint: Save here now and then, at the end, and on Ctrl-C.
+            checkpoint: Save here now and then, at the end, and on Ctrl-C. If a checkpoint fails,
+                training warns and goes on; if the last one does, it raises `OSError`. While
+                another run trains to the same path, it raises `BlockingIOError` at once.
             checkpoint_seconds: The time between two checkpoints.
             progress: Show a bar on standard error, once a second has passed.
         """
         arguments = dict(locals())
         if not isinstance(checkpoint_seconds, numbers.Real) or not checkpoint_seconds > 0:
             raise ValueError(f"checkpoint_seconds must be above 0, got {checkpoint_seconds}")
-        if checkpoint is not None:
-            check_writable(checkpoint)
+        checkpoints = None if checkpoint is None else Checkpoints(checkpoint)
         first, start = self.episodes, time.monotonic()
         saved_at = start
 
@@ -146,22 +150,28 @@ class NTuple(Agent):
                 (time.monotonic() - start) / (seconds or math.inf), done / (episodes or math.inf)
             )
             bar.update(share, f"recent score {scores.mean():,.0f}" if len(scores) else "")
-            if checkpoint is not None and time.monotonic() - saved_at > checkpoint_seconds:
-                self.save(checkpoint, progress=False)
+            if checkpoints and time.monotonic() - saved_at > checkpoint_seconds:
+                try:
+                    checkpoints.save(partial(self.save, progress=False))
+                except OSError as error:
+                    bar.say(f"Warning: {error.strerror} Training goes on, and will try again.")
                 saved_at = time.monotonic()
 
         def keep() -> None:
-            if checkpoint is not None and self.episodes > first:
+            if checkpoints and self.episodes > first:
                 with uninterrupted(f"saving {checkpoint}"):
-                    self.save(checkpoint, progress=progress)
+                    checkpoints.save(partial(self.save, progress=progress))
 
-        try:
-            with ProgressBar("training", 1, progress) as bar:
-                self._network.train(arguments, watch)
-        except KeyboardInterrupt:
+        with contextlib.nullcontext() if checkpoint is None else sole_writer(checkpoint):
+            try:
+                with ProgressBar("training", 1, progress) as bar:
+                    self._network.train(arguments, watch)
+            except ValueError:
+                raise  # The training was refused or has diverged, so there is nothing to keep.
+            except BaseException:
+                keep()
+                raise
             keep()
-            raise
-        keep()
         rows = self._network.history(sys.maxsize)
         return History._from_rows(rows[rows[:, 0] >= first])
 
