@@ -99,9 +99,10 @@ def test_a_closed_stream_does_not_end_the_work_or_divert_the_bar(capsys, monkeyp
 NOTEBOOK = """
 import multiprocessing, sys, threading, types
 from IPython import InteractiveShell
+from traitlets.config import Config
 from game2048._common.progress import ProgressBar
 
-InteractiveShell.instance()
+InteractiveShell.instance().config["IPKernelApp"] = Config()  # what older tqdm looks for
 kernel = types.SimpleNamespace(version_info=(7, 0))
 sys.modules |= {"ipykernel": kernel, "ipykernel.zmqshell": kernel} | HIDDEN
 threads = threading.active_count()
