@@ -21,9 +21,19 @@ def typed(between=" ", empty="0", before="", after="", board=BOARD):
 
 
 @pytest.mark.parametrize("between", [" ", "   ", "\t", ",", ", ", ";", "|", " | ", "\u00a0"])
-@pytest.mark.parametrize("empty", ["0", ".", "-", "_", "\u2013"])
+@pytest.mark.parametrize("empty", ["0", ".", "-", "_", "\u2013", "__", "--", "None"])
 def test_separators_and_empty_cells(between, empty):
     assert parse_board(typed(between, empty)).tolist() == BOARD
+
+
+def markdown(header, board=BOARD, empty=".", rule="---"):
+    lines = ["|".join(header), "|".join([rule] * len(board[0]))]
+    return "".join(f"|{line}|\n" for line in lines) + typed(" | ", empty, "| ", " |", board)
+
+
+def savetxt(board, **arguments):
+    np.savetxt(file := io.StringIO(), board, **arguments)
+    return file.getvalue()
 
 
 FORMS = [
@@ -53,13 +63,95 @@ FORMS = [
     "board = " + str([list(row) for row in np.array(BOARD)]),
     str(np.array(BOARD, float)),
     "Out[12]: " + repr(np.array(BOARD, np.uint16)),
+    typed().replace("\n", " "),
+    typed().strip().replace("\n", " / "),
+    "[" + typed().strip().replace("\n", "; ") + "]",
+    repr(np.array(BOARD, float).ravel()),
+    str(tuple(np.ravel(BOARD).tolist())),
+    str([tuple(row) for row in BOARD]),
+    str(tuple(map(tuple, BOARD))),
+    "int board[4][4] = {\n" + typed(", ", "0", "{", "},") + "};",
+    str([[str(value or " ") for value in row] for row in BOARD]),
+    str([[value or None for value in row] for row in BOARD]),
+    json.dumps({"board": [[value or None for value in row] for row in BOARD]}),
+    json.dumps({"board": BOARD, "score": 64}, indent=2),
+    json.dumps({"info": {"score": 4}, "board": BOARD, "legal": ["up", "left"]}),
+    "[INFO] Board (4, 4):\n" + typed(", ", "0", "[", "],  # a row"),
+    "Board (4, 4):\n" + typed(),
+    typed().replace("1024", "2^10").replace("16", "**16**"),
+    savetxt(BOARD, header="my game"),
+    savetxt(BOARD, delimiter=","),
+    " ___ ___ ___ ___\n" + typed("|", " ", "|", "|\n|___|___|___|___|"),
+    "|2|0|0|4|\n|-|-|-|-|\n" + typed("|", "0", "|", "|", BOARD[1:]),
+    *(markdown(header, rule=rule) for header in ("    ", "0123", "1234") for rule in ("-", ":-:")),
 ]
+SAMPLES = list(map(json.loads, (DATA / "typed-boards.jsonl").read_text().splitlines()))
 
 
 @pytest.mark.parametrize("text", FORMS, ids=range(len(FORMS)))
 def test_boards_as_people_save_them(text):
     board = parse_board(text)
     assert (board.dtype, board.tolist()) == (np.int64, BOARD)
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_sample_pastes(sample):
+    if sample["board"] is None:
+        with pytest.raises(ValueError, match="line 6 may begin a second board"):
+            parse_board(sample["text"])
+    else:
+        assert parse_board(sample["text"]).tolist() == sample["board"]
+
+
+@pytest.mark.parametrize(
+    ("text", "board"),
+    [
+        ("128,,,,,2048\n512,,,,,1024", [[128, 0, 0, 0, 0, 2048], [512, 0, 0, 0, 0, 1024]]),
+        (",,,\n,2,4,\n,4,2,\n,,,", [[0] * 4, [0, 2, 4, 0], [0, 4, 2, 0], [0] * 4]),
+        ("| | | |\n|---|---|---|\n|2| | |\n| | |4|", [[0, 0, 0], [2, 0, 0], [0, 0, 4]]),
+        (typed(",", after=",", board=DEAD), DEAD),
+        ("| 2 | 4 |\n|-|-|\n| 4 | 2 |", [[2, 4], [4, 2]]),
+        ("| __ | __ |\n| 2 | 4 |", [[0, 0], [2, 4]]),
+        ("Board (2, 2):\n,\n,8", [[0, 0], [0, 8]]),
+        ("| - | - |\n|-|-|\n| 2 | 4 |", [[0, 0], [2, 4]]),
+        ("__ __\n2 4", [[0, 0], [2, 4]]),
+    ],
+)
+def test_blank_rows_and_columns(text, board):
+    assert parse_board(text).tolist() == board
+
+
+@pytest.mark.parametrize("rows", range(2, 17))
+def test_grids_json_and_markdown_of_every_size(rows):
+    rng = np.random.default_rng(rows)
+    for columns in range(2, 17):
+        is_taken = rng.random((rows, columns)) < rng.choice([0.1, 0.6, 1])
+        board = (2 ** rng.integers(1, 18, (rows, columns)) * is_taken).tolist()
+        forms = [typed(empty=".", board=board), json.dumps({"board": board, "score": 16})]
+        forms += [savetxt(board, fmt="%6d"), markdown(" " * columns, board)]
+        forms += [markdown("abcdefghijklmnop"[:columns], board, empty="")]
+        for text in forms:
+            assert parse_board(text).tolist() == board
+
+
+@pytest.mark.parametrize("size", [2, (2, 4), 3, 4], ids=str)
+@pytest.mark.parametrize("between", ["left\n", "\nAfter the move:\n", "\n", "-----\n"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda board: typed(board=board),
+        lambda board: typed(", ", "0", "[", "]", board),
+        lambda board: typed(", ", "0", "(", "),", board),
+        lambda board: f"{board}\n",
+        lambda board: markdown(" " * len(board[0]), board),
+    ],
+)
+def test_two_boards_are_not_one(write, between, size):
+    if size == (2, 4) and not between.strip("-\n"):
+        size = (3, 4)  # Two 2x4 boards with no words between them are one 4x4 board.
+    before, after = values_of(random_positions(2, size)).tolist()
+    with pytest.raises(ValueError, match=r"^line \d+"):
+        parse_board(write(before) + between + write(after))
 
 
 @pytest.mark.parametrize("size", [2, (2, 5), (4, 2), 4, (7, 3), 16], ids=str)
@@ -92,7 +184,7 @@ def test_what_we_print_reads_back(size):
         (typed(",", "") + ",,,\n", "line 2: .* write 0"),
         ("|2|4|\n" * 4, "line 1: the outer bars"),
         (typed() + "\nAnother\n" + typed(), "line 6"),
-        (typed().replace("\n", " "), "line 1: .* got 1x16"),
+        ("2 0 0 4", "line 1: .* got 1x4"),
         ("2 0\n" * 17, "line 17: .* got 17x2"),
         (str(np.array(BOARD)).rsplit("\n", 1)[0], "line 3: the array's brackets"),
         ("[2 0]\n[0 2]\n4 4", "line 3"),
@@ -101,9 +193,26 @@ def test_what_we_print_reads_back(size):
         (typed().replace("16 2 0 0", "2..."), "line 4"),
         ("2 4 8 16\n4 2 4 2\n2 x x x\n2 x x x", "line 3"),
         (typed().replace("0 0 0 0", "-- -- -- --"), "line 2"),
+        ("2 4 8 16\n4 2 4 2\nx x x x\nx x x x", "line 3: 'x'"),
+        ("My game,,,\n,,,\n,,,\n,512,1024,\n,,,\n,8,512,", "line 2: .* margin"),
+        ("My game,,,\n,,,\n,,,\n,,,\n2,4,,\n4,2,,", "line 2: .* margin"),
+        ("2,4,\n4,2,", "line 1: .* margin"),
+        ("2048,,,\n" + typed(","), "line 1: '2048' .* title"),
+        ("0120\n00a0\n0000\n1b00", "line 1: .* hexadecimal"),
+        ("0x0123456789abcdef", "line 1: .* hexadecimal"),
+        ("0 0 a 0\n0 b 0 0\n0 0 c 0\nd 0 0 0", "line 1: 'a' .* not its exponent"),
+        (savetxt([[2, 16384], [0, 0]], fmt="%.3e"), "line 1: '1.638e.04'"),
+        ("2 0 | 0 2\n0 4 | 0 4", "line 1 may begin a second board"),
+        ("2 0    0 2\n0 4    0 4", "line 1 may begin a second board"),
+        ("[2, 0] -> [0, 2]\n[0, 4] -> [0, 4]", "line 1 may begin a second board"),
+        (f"{[2] * 16}\nleft\n{[4] * 16}", "line 3 may begin a second board"),
+        (f"{BOARD}\n{typed()}".replace("16 2 0 0", ""), "line 2 has numbers outside"),
+        ("[2, 2], [4, 4]" + "]" * 99_000, "line 1: the array's brackets"),
+        ("[[x, x], [2, 0], [0, 2]]", "line 1: 'x'"),
+        ("[2004]\n[0 0 2 2]\n[0 0 2 2]", "line 1 has 1 cells"),
         (typed(before="- "), "line 1: .* bullet"),
         (typed() + "\n" + typed(), "line 6 may begin a second board"),
-        (f"{BOARD}\n{BOARD}", "line 2 begins a second board"),
+        (f"{BOARD}\n{BOARD}", "line 2 may begin a second board"),
         ("", "no board"),
         ("hello", "no board"),
         ("2 " * 60_000, "at most 100,000"),
@@ -138,6 +247,21 @@ def test_hint_reads_files_and_standard_input(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
     assert main(["hint", "--agent", "perfect"]) == 0
     assert "Best move: left" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "text", [typed(", ", "0", "{", "},"), json.dumps({"board": BOARD}), json.dumps({"grid": BOARD})]
+)
+def test_hint_reads_boards_that_begin_with_a_brace(text, tmp_path, capsys):
+    (path := tmp_path / "board.txt").write_text(text)
+    assert main(["hint", str(path), "--agent", "greedy", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["board"] == BOARD
+
+
+def test_hint_does_not_take_a_damaged_save_for_a_board(tmp_path, capsys):
+    (path := tmp_path / "save.json").write_text(started(BOARD).to_json()[:-5])
+    assert main(["hint", str(path)]) == 1
+    assert "EOF" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("copied", [str, repr, json.dumps])

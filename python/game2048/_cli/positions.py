@@ -1,6 +1,7 @@
 """A position from a file or standard input: a typed board, or a saved game."""
 
 import json
+import re
 import sys
 
 import numpy as np
@@ -10,6 +11,9 @@ from .._common.files import decoded, read_limited, read_text
 from .._games.game2048.envs import Game2048
 from .._games.game2048.parse import parse_board
 from .._games.game2048.rules import Rules, spelled
+
+# A board can be JSON too. A save is known by a key of its own, even if it was cut short.
+_SAVE_KEY = re.compile(r'"format"\s*:\s*"game2048/|"grid"\s*:\s*\{')
 
 
 def read(source: str, rules: Rules | None) -> Game2048 | NDArray[np.int64]:
@@ -29,10 +33,9 @@ def read(source: str, rules: Rules | None) -> Game2048 | NDArray[np.int64]:
         # A browser's console copies the original's save as a string, in quotes.
         if text.strip().startswith('"{\\"'):
             text = json.loads(text)
-        is_save = (unquoted := text.strip().strip("'\"`")).startswith("{")
-        if not is_save:
+        if not _SAVE_KEY.search(text):
             return parse_board(text)
-        check_rules(game := Game2048.from_json(unquoted), rules)
+        check_rules(game := Game2048.from_json(text.strip().strip("'\"`")), rules)
         return game
     except ValueError as error:
         raise ValueError(f"{'standard input' if source == '-' else source}: {error}") from None
