@@ -26,3 +26,21 @@ def test_examples_run(path, tmp_path, monkeypatch):
 def test_links_lead_to_files(path):
     links = re.findall(r"\]\((?!http|#)([^)#]+)", path.read_text(encoding="utf-8"))
     assert [link for link in links if not (path.parent / link).exists()] == []
+
+
+def anchors(path):
+    """The anchors that GitHub gives a page's headings."""
+    prose = re.sub(r"(?ms)^```.*?^```", "", path.read_text(encoding="utf-8"))
+    headings = re.findall(r"(?m)^#+ (.*)", prose)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_to_headings(path):
+    links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", path.read_text(encoding="utf-8"))
+    broken = [
+        f"{page}#{anchor}"
+        for page, anchor in links
+        if anchor not in anchors(path.parent / (page or path.name))
+    ]
+    assert broken == []
