@@ -20,8 +20,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install Rust
@@ -41,7 +41,7 @@ jobs:
           pip install dist/*.whl -r requirements-dev.txt
           game2048 demo --moves 1000000 --games 100
           pytest -q tests/test_{contract,seeds,saving,rules,match3}.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.runner }}
           path: ${{ matrix.runner == 'ubuntu-24.04' && 'dist' || 'dist/*.whl' }}
