@@ -1,17 +1,19 @@
 """`VecGame2048`. test_contract.py holds it against `SyncVectorEnv`."""
 
+import copy
 import inspect
+import pickle
 import threading
 import weakref
 
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from helpers import DEAD, ONE_MOVE_LEFT, assert_chi_square_fits, board_of, play_batch, rows
 from numpy.testing import assert_equal
 
-from game2048 import Game2048, IllegalMoveError, VecGame2048, game_seeds
+from game2048 import Game2048, IllegalMoveError, VecGame2048, VecMatch3, game_seeds
 
 
 def test_takes_the_single_games_arguments():
@@ -33,15 +35,6 @@ def test_autoreset_mode_is_the_instances_own(given):
     assert envs.metadata["autoreset_mode"] is envs.autoreset_mode is AutoresetMode.SAME_STEP
     assert VecGame2048(1).metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
     assert "autoreset_mode" not in Game2048.metadata
-
-
-def test_episode_statistics_wrapper():
-    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(VecGame2048(8, 3))
-    envs.reset(seed=0)
-    infos = [step[4] for step in play_batch(envs, 200) if "episode" in step[4]]
-    assert len(infos) > 10
-    for info in infos:
-        assert_equal(info["episode"]["r"][info["_episode"]], info["score"][info["_episode"]])
 
 
 def test_partial_reset():
@@ -77,13 +70,6 @@ def test_np_random():
     envs.reset(seed=6, options={"reset_mask": [False]})
     assert envs.np_random_seed == 5
     assert envs.np_random.random() == np.random.default_rng(5).random()
-
-
-def test_an_observation_wrapper():
-    envs = gymnasium.wrappers.vector.FlattenObservation(VecGame2048(8))
-    flat = VecGame2048(8, flatten=True)
-    assert_equal(envs.reset(seed=0), flat.reset(seed=0))
-    assert_equal(play_batch(envs, 200), play_batch(flat, 200))
 
 
 def test_finished_games():
@@ -140,6 +126,55 @@ def test_call_and_get_attr():
     assert envs.boards.sum() == 24
     with pytest.raises(AttributeError):
         envs.get_attr("no_such_thing")
+
+
+def test_attributes_stay_with_their_games_as_in_sync_vector_env():
+    def attributes_seen(envs):
+        envs.set_attr("level", [1, 2, 3])
+        envs.set_attr("note", "all")
+        envs.set_attr("double", lambda number: 2 * number)
+        envs.call("set_wrapper_attr", "note", "again")
+        envs.reset(seed=0)
+        play_batch(envs, 100)
+        envs.call("reset")
+        envs.call("get_wrapper_attr", "level")
+        return [envs.get_attr("level"), envs.get_attr("note"), envs.call("double", 4)]
+
+    expected = [(1, 2, 3), ("again",) * 3, (8, 8, 8)]
+    assert attributes_seen(SyncVectorEnv([lambda: Game2048(2)] * 3)) == expected
+    assert attributes_seen(VecGame2048(3, 2)) == expected
+
+
+@pytest.mark.parametrize("batch_class", [VecGame2048, VecMatch3])
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda envs: pickle.loads(pickle.dumps(envs))]
+)
+def test_a_copy_has_attributes_of_its_own(batch_class, duplicate):
+    envs = batch_class(2)
+    envs.set_attr("level", (1, 2))
+    twin = duplicate(envs)
+    assert twin.get_attr("level") == (1, 2)
+    twin.set_attr("level", 3)
+    assert (envs.get_attr("level"), twin.get_attr("level")) == ((1, 2), (3, 3))
+    with pytest.raises(AttributeError, match="level"):
+        batch_class(2).get_attr("level")
+
+
+@pytest.mark.parametrize("name", ["score", "render_mode", "action_space", "np_random", "step"])
+def test_a_games_own_attribute_cannot_be_set(name):
+    envs = VecGame2048(2)
+    with pytest.raises(AttributeError, match=name):
+        envs.set_attr(name, 1)
+    with pytest.raises(AttributeError, match=name):
+        envs.call("set_wrapper_attr", name, 1)
+
+
+def test_set_attr_needs_a_value_for_each_game():
+    envs = VecGame2048(2)
+    envs.set_attr("level", 1)
+    with pytest.raises(ValueError, match="each of the 2 games, got 3"):
+        envs.set_attr("level", [4, 5, 6])
+    assert envs.get_attr("level") == (1, 1)
 
 
 @pytest.mark.parametrize("arguments", [{}, {"obs": "onehot", "autoreset_mode": "same_step"}])

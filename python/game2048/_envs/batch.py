@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._common.types import Info, Seed
+from . import attributes
 from .base import NativeEnv
 from .single import SingleEnv
 
@@ -26,6 +27,8 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
 
     _single_class: ClassVar[type[SingleEnv]]
     metadata: dict[str, Any] = SingleEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    # Replaced and never changed in place, so that a copy of the batch keeps its own.
+    _game_attributes: attributes.GameAttributes = {}  # noqa: RUF012
 
     def _set_up_from(self, arguments: dict[str, Any]) -> None:
         mode = _autoreset_mode(arguments["autoreset_mode"])
@@ -105,6 +108,23 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
         """Each game's attribute `name`; the same as `call(name)`."""
         return self.call(name)
 
+    def set_attr(self, name: str, values: Any) -> None:
+        """Give the games a Python attribute, which `get_attr` reads and copies and pickles keep.
+
+        A list or a tuple holds one value for each game; anything else is given to all. A game's
+        own attributes, such as `score` and `render_mode`, cannot be set.
+        """
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(
+                f"values must hold one value for each of the {self.num_envs} games, "
+                f"got {len(values)}"
+            )
+        with self._single_games() as games:
+            for game, value in zip(games, values, strict=True):
+                setattr(game, name, value)
+
     def _template(self) -> SingleEnv:
         template = self._single_class.__new__(self._single_class)
         template.render_mode = self.render_mode
@@ -115,9 +135,13 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
     @contextlib.contextmanager
     def _single_games(self) -> Iterator[list[SingleEnv]]:
         """Copies of the games, which take their places unless the block raises."""
-        games = self._games(self._template(), sys.maxsize)
+        template = self._template()
+        games = self._games(template, sys.maxsize)
+        attributes.hand_out(self._game_attributes, games)
         yield games
+        collected = attributes.collect(games, template)
         self._set_games(games)
+        self._game_attributes = collected
 
     def __copy__(self: Self) -> Self:
         twin = type(self).__new__(type(self))
