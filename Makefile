@@ -34,7 +34,7 @@ test-trainers: export PYTHONPATH := $(abspath python)
 test-trainers: install $(TRAINERS_VENV)/.libraries
 	$(TRAINERS_VENV)/bin/pytest -q
 	$(TRAINERS_VENV)/bin/pytest -q --disable-warnings tests/trainers
-	$(BIN)/mypy --python-executable $(TRAINERS_VENV)/bin/python --follow-imports silent python/game2048/_adapters/sb3.py
+	$(BIN)/mypy --python-executable $(TRAINERS_VENV)/bin/python --follow-imports silent python/game2048/_adapters
 
 lint: install $(VENV)/.tools
 	cargo fmt --check

@@ -60,9 +60,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> _types_module.ModuleType:
-    """`game2048.sb3` works without an import of its own, and loads its library only then."""
-    if name == "sb3":
-        return _importlib.import_module(".sb3", __name__)
+    """An adapter works without an import of its own, and loads its library only then."""
+    if name in ("sb3", "tianshou"):
+        return _importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -4,7 +4,7 @@ from recipes import SECTIONS, run_recipe
 
 def test_each_recipe_has_a_test():
     with_code = {heading for heading, text in SECTIONS.items() if python_blocks(text)}
-    assert with_code == {"Stable-Baselines3", "TorchRL", "Minari"}
+    assert with_code == {"Stable-Baselines3", "Tianshou", "TorchRL", "Minari"}
 
 
 def test_stable_baselines3():

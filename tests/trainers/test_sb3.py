@@ -1,10 +1,12 @@
 """`game2048.sb3`, against `DummyVecEnv` and under the real algorithms."""
 
 import functools
+import pickle
 
 import numpy as np
 import pytest
-from helpers import DEAD, board_of
+from helpers import DATA, DEAD, board_of
+from moviepy import VideoFileClip
 from numpy.testing import assert_equal
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
@@ -12,7 +14,13 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback, EvalCallback
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+from stable_baselines3.common.utils import set_random_seed
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecNormalize,
+    VecVideoRecorder,
+)
 
 import game2048
 from game2048 import Game2048, Match3, game_seeds
@@ -120,6 +128,64 @@ def test_attributes_and_methods():
         native.set_attr("score", 0)
     native.env_method("set_start_boards", board_of([64]), 1.0)
     assert (native.reset().max((1, 2)) == 6).all()
+
+
+def test_set_wrapper_attr_is_kept():
+    for envs in seeded_pair(3):
+        envs.env_method("set_wrapper_attr", "level", 1)
+        envs.env_method("set_wrapper_attr", "level", 2, indices=[2])
+        envs.set_attr("level", [3], indices=0)
+        envs.reset()
+        envs.step(np.zeros(3, int))
+        assert envs.get_attr("level") == [[3], 1, 2]
+        assert envs.env_method("get_wrapper_attr", "level") == [[3], 1, 2]
+
+
+def test_pickles_keep_attributes():
+    envs = make_vec_env(2)
+    envs.set_attr("level", 1)
+    envs.set_attr("level", 2, indices=1)
+    for saved in (pickle.dumps(envs), (DATA / "sb3-v1.pickle").read_bytes()):
+        loaded = pickle.loads(saved)
+        assert loaded.get_attr("level") == [1, 2]
+        assert loaded.metadata == envs.metadata
+
+
+def test_no_seed_draws_one_from_numpy():
+    def first_boards(global_seed):
+        set_random_seed(global_seed)
+        envs = make_vec_env(8)
+        envs.seed()
+        return envs.reset().tolist()
+
+    assert first_boards(0) == first_boards(0) != first_boards(1)
+
+
+@pytest.mark.parametrize("game", ["2048", "match3"])
+def test_pictures(game):
+    native, dummy = seeded_pair(3, game=game, render_mode="rgb_array")
+    assert_same_steps(native, dummy, 5)
+    assert_equal(native.get_images(), dummy.get_images())
+    assert_equal(native.render(), dummy.render())
+    assert native.metadata["render_fps"] == dummy.metadata["render_fps"]
+
+
+def test_pictures_need_their_render_mode():
+    with pytest.warns(UserWarning, match="rgb_array"):
+        assert make_vec_env(2, render_mode="ansi").get_images() == [None, None]
+
+
+def test_a_video(tmp_path):
+    envs = make_vec_env(2, render_mode="rgb_array")
+    envs.seed(0)
+    envs = VecVideoRecorder(envs, str(tmp_path), lambda step: step == 0, video_length=7)
+    envs.reset()
+    for step in range(7):
+        envs.step(np.full(2, step % 4))
+    envs.close()
+    with VideoFileClip(envs.video_path) as video:
+        assert (video.fps, video.duration) == (4, 2)
+        assert np.abs(video.get_frame(1.75) - envs.render().astype(int)).mean() < 4
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Stable-Baselines3's `VecEnv` protocol over a native batch."""
 
-import secrets
 import time
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,10 +12,17 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from .._common.types import Info
 from .._core import game_seeds
 from .._envs.batch import BatchEnv
 from .._envs.registry import classes_of
+from .common import (
+    checked_indices,
+    get_attribute,
+    observation_of,
+    refuse_arguments,
+    set_attribute,
+    split_info,
+)
 
 
 def make_vec_env(num_envs: int, game: str = "2048", **env_arguments: Any) -> VecEnv:
@@ -26,13 +33,12 @@ def make_vec_env(num_envs: int, game: str = "2048", **env_arguments: Any) -> Vec
     logged, and MaskablePPO finds the masks. `seed(n)` gives the games `game_seeds(n, num_envs)`.
     """
     batch_class: Any = classes_of(game).batch
-    for name, reason in {
-        "autoreset_mode": "a VecEnv always resets in the same step",
-        "copy": "Stable-Baselines3 keeps each observation during the next step",
-        "seed": "give it to the algorithm, or call the result's seed()",
-    }.items():
-        if name in env_arguments:
-            raise TypeError(f"make_vec_env takes no {name}: {reason}")
+    refuse_arguments(
+        env_arguments,
+        autoreset_mode="a VecEnv always resets in the same step",
+        copy="Stable-Baselines3 keeps each observation during the next step",
+        seed="give it to the algorithm, or call the result's seed()",
+    )
     return NativeVecEnv(batch_class(num_envs, autoreset_mode="same_step", **env_arguments))
 
 
@@ -43,12 +49,21 @@ class NativeVecEnv(VecEnv):
         self._returns = np.zeros(envs.num_envs)
         self._lengths = np.zeros(envs.num_envs, np.int64)
         self._start_time = time.time()
-        # What `set_attr` was given, by name and then by game.
-        self._attributes: dict[str, dict[int, Any]] = {}
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+        self.metadata["render_fps"] = envs.metadata["render_fps"]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        # An earlier release kept the games' attributes here, and had no frame rate.
+        for name, values in self.__dict__.pop("_attributes", {}).items():
+            for game, value in values.items():
+                self.set_attr(name, value, game)
+        self.metadata.setdefault("render_fps", self._envs.metadata["render_fps"])
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        self._seeds = [*game_seeds(secrets.randbits(64) if seed is None else seed, self.num_envs)]
+        # The base class draws one from NumPy's global generator, which `set_random_seed` seeds.
+        base_seed: Any = super().seed()[0] if seed is None else seed
+        self._seeds = [*game_seeds(base_seed, self.num_envs)]
         return self._seeds
 
     def reset(self) -> Any:
@@ -65,7 +80,7 @@ class NativeVecEnv(VecEnv):
                 for game, seed, options in zip(games, self._seeds, self._options, strict=True):
                     game.reset(seed=seed, options=options)
             observations, info = self._envs.reset(options={"reset_mask": [False] * self.num_envs})
-        self.reset_infos = _split(info, slice(None))
+        self.reset_infos = split_info(info, slice(None))
         self._returns[:], self._lengths[:] = 0, 0
         self._reset_seeds()
         self._reset_options()
@@ -82,14 +97,14 @@ class NativeVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        infos = _split(
+        infos = split_info(
             info["final_info"] | {"TimeLimit.truncated": truncated & ~terminated}, slice(None)
         )
 
         ended = np.flatnonzero(dones)
-        for game, reset_info in zip(ended.tolist(), _split(info, ended), strict=True):
+        for game, reset_info in zip(ended.tolist(), split_info(info, ended), strict=True):
             self.reset_infos[game] = reset_info
-            infos[game]["terminal_observation"] = _row(info["final_obs"], game)
+            infos[game]["terminal_observation"] = observation_of(info["final_obs"], game)
             infos[game]["episode"] = {
                 "r": round(float(self._returns[game]), 6),
                 "l": int(self._lengths[game]),
@@ -101,17 +116,20 @@ class NativeVecEnv(VecEnv):
     def close(self) -> None:
         self._envs.close()
 
+    def get_images(self) -> Sequence[NDArray[Any] | None]:
+        if self.render_mode != "rgb_array":
+            warnings.warn(
+                f"get_images() needs render_mode='rgb_array', got {self.render_mode!r}",
+                stacklevel=2,
+            )
+            return [None] * self.num_envs
+        return list(self._envs.render())
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        chosen, given = self._chosen(indices), self._attributes.get(attr_name, {})
-        with self._envs._single_games() as games:
-            return [given[i] if i in given else getattr(games[i], attr_name) for i in chosen]
+        return get_attribute(self._envs, self._chosen(indices), attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if self.has_attr(attr_name) and attr_name not in self._attributes:
-            raise AttributeError(f"{attr_name} is the game's own, and cannot be set in a batch")
-        self._attributes.setdefault(attr_name, {}).update(
-            dict.fromkeys(self._chosen(indices), value)
-        )
+        set_attribute(self._envs, self._chosen(indices), attr_name, value)
 
     def env_method(
         self,
@@ -143,22 +161,4 @@ class NativeVecEnv(VecEnv):
         return [wrapper_class is Monitor] * len(self._chosen(indices))
 
     def _chosen(self, indices: VecEnvIndices) -> list[int]:
-        return [range(self.num_envs)[index] for index in self._get_indices(indices)]
-
-
-def _split(info: Info, games: slice | NDArray[np.intp]) -> list[Info]:
-    """A batch's info as the dicts that these games would give on their own."""
-    columns = {
-        key: array[games] for key, array in info.items() if not key.startswith(("_", "final_"))
-    }
-    rows = zip(
-        *(each.tolist() if each.ndim == 1 else each for each in columns.values()), strict=True
-    )
-    return [dict(zip(columns, row, strict=True)) for row in rows]
-
-
-def _row(observations: Any, game: int) -> Any:
-    """A copy, so that keeping one game's observation does not keep the batch's."""
-    if isinstance(observations, dict):
-        return {key: array[game].copy() for key, array in observations.items()}
-    return observations[game].copy()
+        return checked_indices(self._envs, self._get_indices(indices))
