@@ -49,6 +49,9 @@
 //! # Ok::<(), game2048::Error>(())
 //! ```
 
+// Some private items serve the binding alone. With the feature on, the lints find the truly unused.
+#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
+
 pub mod agents;
 mod control;
 mod env;

@@ -26,7 +26,6 @@ pub fn check_room(what: impl Display, bytes: u64) -> Result<()> {
     )))
 }
 
-#[cfg(feature = "python")]
 pub fn filled<T: Clone + Default>(what: impl Display, length: usize) -> Result<Vec<T>> {
     check_room(what, (length as u64).saturating_mul(size_of::<T>() as u64))?;
     Ok(vec![T::default(); length])

@@ -52,6 +52,11 @@ impl Size {
         self.columns.into()
     }
 
+    /// As an array's shape.
+    pub(crate) fn axes(self) -> [usize; 2] {
+        [self.rows(), self.columns()]
+    }
+
     /// Rows times columns.
     #[inline(always)]
     pub fn cells(self) -> usize {

@@ -26,21 +26,13 @@ pub use block::{Block, Progress};
 pub use limits::{IllegalMove, Limits};
 pub use observation::{Form, Number, Observations, Presentation, RenderMode, value_of};
 pub use recording::Recording;
-#[cfg(feature = "python")]
-pub use referee::MAX_START_SCORE;
-pub use referee::{Curriculum, Referee, Reset};
+pub use referee::{Curriculum, MAX_START_SCORE, Referee, Reset};
 pub use replay::Replay;
-pub use save::Formats;
-#[cfg(feature = "python")]
-pub use save::{MAX_SAVE_BYTES, format_of};
+pub use save::{Formats, MAX_SAVE_BYTES, check_save_length, format_of};
 pub use single::{Env, Step};
-#[cfg(feature = "python")]
-pub use vector::MAX_GAMES;
-pub use vector::{Autoreset, VecEnv, VecSettings};
+pub use vector::{Autoreset, MAX_GAMES, VecEnv, VecSettings};
 pub use view::{Buffers, Extras, Outputs, Shape, View};
-#[cfg(feature = "python")]
-pub use workers::MAX_THREADS;
-pub use workers::Workers;
+pub use workers::{MAX_THREADS, Workers};
 
 use crate::error::Result;
 use crate::rng::Stream;

@@ -7,6 +7,9 @@ use crate::control::Control;
 use crate::error::Result;
 use crate::rng::Stream;
 
+/// Undo plays the episode again from a checkpoint, and there is one after this many legal moves.
+const MOVES_PER_CHECKPOINT: u64 = 256;
+
 #[derive(Clone)]
 pub struct Recording<G: Game> {
     pub board: G::Board,
@@ -15,6 +18,8 @@ pub struct Recording<G: Game> {
     pub actions: Vec<G::Action>,
     /// The board and the stream before the last step, for views that animate it.
     pub previous: Option<(G::Board, Stream)>,
+    /// The game right after some of its legal moves, with the number of steps that led there.
+    pub checkpoints: Vec<(usize, G::Board, Progress)>,
 }
 
 impl<G: Game> Env<G> {
@@ -31,7 +36,21 @@ impl<G: Game> Env<G> {
             progress: self.block.progress(0),
             actions: Vec::new(),
             previous: None,
+            checkpoints: Vec::new(),
         }));
+    }
+
+    /// Notes a step that is about to be made.
+    pub(super) fn record_step(&mut self, action: G::Action) {
+        let (board, progress) = (self.board(), self.block.progress(0));
+        let Some(recording) = &mut self.recording else {
+            return;
+        };
+        if progress.moves.is_multiple_of(MOVES_PER_CHECKPOINT) && !progress.illegal {
+            (recording.checkpoints).push((recording.actions.len(), board.clone(), progress));
+        }
+        recording.actions.push(action);
+        recording.previous = Some((board, progress.stream));
     }
 
     /// The actions recorded in this episode, illegal ones included.
@@ -78,26 +97,26 @@ impl<G: Game> Env<G> {
     /// Takes back the last legal move that was recorded, if there is one. The random stream goes
     /// back too, so the same move brings the same tile.
     pub fn undo(&mut self) -> Result<()> {
-        self.undo_under(&Control::default())
-    }
-
-    /// It plays the episode again, which takes time in a long one.
-    pub(crate) fn undo_under(&mut self, control: &Control) -> Result<()> {
-        if !self.can_undo() {
+        let (moves, can_undo) = (self.moves(), self.can_undo());
+        let Some(recording) = self.recording.as_mut().filter(|_| can_undo) else {
             return Ok(());
-        }
-        let mut env = self.rewound(0, control)?;
-        for &action in self.recorded_actions() {
-            if env.moves().wrapping_add(1) == self.moves() {
+        };
+        let checkpoints = &mut recording.checkpoints;
+        checkpoints.pop_if(|(_, _, progress)| progress.moves == moves);
+        // The first step from it makes this checkpoint again.
+        let (steps, board, progress) =
+            (checkpoints.pop()).unwrap_or_else(|| (0, recording.board.clone(), recording.progress));
+        let actions = recording.actions.split_off(steps);
+        self.block = Self::placed(Arc::clone(&self.referee), &board, progress).block;
+        for action in actions {
+            if self.moves().wrapping_add(1) == moves {
                 break;
             }
-            control.check()?;
-            env.step(action)?;
+            self.step(action)?;
         }
-        if let Some(recording) = &mut env.recording {
+        if let Some(recording) = &mut self.recording {
             recording.previous = None;
         }
-        *self = env;
         Ok(())
     }
 }

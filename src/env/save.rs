@@ -8,11 +8,28 @@ use super::{Autoreset, Curriculum, Env, Game, Progress, Recording, Replay, VecEn
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::json::{check_format, parse_under, write, write_under};
+use crate::memory;
 use crate::rng::Stream;
 
 const VERSION: u64 = 1;
 /// The longest text of one game or replay that is read.
 pub const MAX_SAVE_BYTES: usize = 1 << 28;
+
+fn too_long(what: &str, text: &str) -> Error {
+    let allowed = format!("at most {} MiB", MAX_SAVE_BYTES >> 20);
+    Error::must_be(what, allowed, text.len())
+}
+
+/// A save, unless it is too long to be read again.
+pub fn check_save_length(saved: String) -> Result<String> {
+    if saved.len() > MAX_SAVE_BYTES {
+        return Err(too_long(
+            "the length of a save, with its recording and start boards,",
+            &saved,
+        ));
+    }
+    Ok(saved)
+}
 
 /// The names that a game's files carry.
 pub struct Formats {
@@ -32,7 +49,7 @@ struct Header {
 impl Header {
     fn read(text: &str, control: &Control) -> Result<Self> {
         if text.len() > MAX_SAVE_BYTES {
-            return Err(Error::must_be("its length", "at most 256 MiB", text.len()));
+            return Err(too_long("its length", text));
         }
         if !text.contains('{') {
             let start: String = text.chars().take(40).collect();
@@ -55,7 +72,6 @@ impl Header {
 }
 
 /// The format that a save claims.
-#[cfg(feature = "python")]
 pub fn format_of(text: &str, control: &Control) -> Result<Option<String>> {
     Ok(Header::read(text, control)?.format)
 }
@@ -141,12 +157,16 @@ impl<G: Game> SavedRecording<G> {
             progress: self.progress,
             actions,
             previous: None,
+            checkpoints: Vec::new(),
         }));
         let played = game.rewound(steps, control)?;
         if played.board() != game.board() || played.block.progress(0) != game.block.progress(0) {
             return Err(Error::Invalid(
                 "its actions do not lead to the saved board and score".into(),
             ));
+        }
+        if let (Some(recording), Some(played)) = (&mut game.recording, played.recording) {
+            recording.checkpoints = played.checkpoints;
         }
         Ok(game)
     }
@@ -256,6 +276,7 @@ impl<G: Game> VecEnv<G> {
     }
 
     pub(crate) fn load(text: &str, control: &Control) -> Result<Self> {
+        memory::check_room("loading this batch", 2 * text.len() as u64)?;
         let read = || {
             parse_under::<Header>(text, control)?.check(G::FORMATS.batch)?;
             let saved: SavedBatch<G> = parse_under(text, control)?;

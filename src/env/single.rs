@@ -17,6 +17,16 @@ pub struct Env<G: Game> {
     pub(crate) referee: Arc<Referee<G>>,
     pub(crate) block: Box<Block<G, 1>>,
     pub(crate) recording: Option<Box<Recording<G>>>,
+    pub(super) change: Change,
+}
+
+/// What has happened to a game since a batch gave it out, which tells the batch what to take back.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    None,
+    Changed,
+    /// It was also reset with this seed.
+    Seeded(u64),
 }
 
 /// What a step gave.
@@ -38,6 +48,7 @@ impl<G: Game> Env<G> {
             block: Box::new(Block::blank(&referee.game)),
             referee,
             recording: None,
+            change: Change::Changed,
         }
     }
 
@@ -79,6 +90,7 @@ impl<G: Game> Env<G> {
     /// Starts an episode.
     pub fn reset(&mut self, reset: Reset<G::Board>) -> Result<()> {
         self.referee.check_reset(&reset)?;
+        self.note_change(reset.seed);
         self.referee.reset(&mut self.block, 0, &reset);
         self.referee
             .game
@@ -101,10 +113,9 @@ impl<G: Game> Env<G> {
                 action: action.to_string(),
             });
         }
-        if let Some(recording) = &mut self.recording {
-            recording.actions.push(action);
-            let board = self.referee.game.board(&self.block.boards, 0);
-            recording.previous = Some((board, self.block.streams.get(0)));
+        self.note_change(None);
+        if self.recording.is_some() {
+            self.record_step(action);
         }
         let outcome = self.referee.step(Scalar, &mut self.block, &[action], 1);
         Ok(Step {
@@ -122,6 +133,7 @@ impl<G: Game> Env<G> {
             referee: Arc::clone(&self.referee),
             block: self.block.clone(),
             recording: None,
+            change: Change::Changed,
         };
         let stream = Stream::new(seed, Purpose::Clone, 0);
         env.block.set_progress(
@@ -142,7 +154,21 @@ impl<G: Game> Env<G> {
     /// Sets or clears the positions that later episodes may start from.
     pub fn set_start_boards(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
         self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
+        self.note_change(None);
         Ok(())
+    }
+
+    fn note_change(&mut self, seed: Option<u64>) {
+        match seed {
+            Some(seed) => self.change = Change::Seeded(seed),
+            None if self.change == Change::None => self.change = Change::Changed,
+            None => {}
+        }
+    }
+
+    /// False for a copy from a batch that has not been stepped or reset since.
+    pub(crate) fn has_changed(&self) -> bool {
+        self.change != Change::None
     }
 
     /// Writes the game's state into `view`.

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::block::bit;
+use super::single::Change;
 use super::step::{BatchStep, first_lanes};
 use super::view::ViewWriter;
 use super::workers::Workers;
 use super::{
-    Block, Curriculum, Env, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape, View,
+    Block, Curriculum, Env, Form, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape, View,
 };
 use crate::control::Control;
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::rng::{Purpose, Stream, Streams, entropy, game_seeds};
 use crate::simd::{Backend, WIDTH, dispatch, lanes_of, padded};
 
@@ -147,28 +149,56 @@ impl<G: Game> VecEnv<G> {
     /// If the batch has no such game.
     pub fn game(&self, game: usize) -> Env<G> {
         let (board, progress, _) = self.saved(game);
-        Env::placed(Arc::clone(&self.referee), &board, progress)
+        Env {
+            change: Change::None,
+            ..Env::placed(Arc::clone(&self.referee), &board, progress)
+        }
     }
 
-    /// Takes back all the games that [`Self::game`] gave out.
-    #[cfg(feature = "python")]
-    pub(crate) fn set_games(&mut self, envs: &[Env<G>]) -> Result<()> {
-        if envs.len() != self.games
-            || envs
-                .iter()
-                .any(|env| !Arc::ptr_eq(&self.referee, &env.referee))
+    /// Takes back games that [`Self::game`] gave out, each with its index.
+    pub(crate) fn set_games(&mut self, envs: &[(usize, Env<G>)]) -> Result<()> {
+        if !envs
+            .iter()
+            .all(|(_, env)| Arc::ptr_eq(&self.referee, &env.referee))
         {
             return Err(Error::Invalid(
                 "a game in a batch cannot have settings of its own".into(),
             ));
         }
-        for (game, env) in envs.iter().enumerate() {
-            let block = &mut self.blocks[game / WIDTH];
-            self.referee
-                .place(block, game % WIDTH, &env.board(), env.block.progress(0));
+        for (game, env) in envs {
+            let (index, lane) = (game / WIDTH, game % WIDTH);
+            self.referee.place(
+                &mut self.blocks[index],
+                lane,
+                &env.board(),
+                env.block.progress(0),
+            );
+            if let Change::Seeded(seed) = env.change {
+                self.samplers[index].set(lane, Stream::new(seed, Purpose::SampledActions, 0));
+            }
         }
         self.update_legal_moves(0..self.blocks.len());
         Ok(())
+    }
+
+    /// Refuses a batch like this one of so many `games`, unless memory holds them and the outputs
+    /// of two steps: a loop keeps one step's during the next.
+    pub(crate) fn check_room_for(&self, games: usize) -> Result<()> {
+        /// A reward, a score, the game's own numbers and the flags.
+        const NUMBER_BYTES: usize = 32;
+        let (shape, presentation) = (self.shape(), self.referee.game.presentation());
+        let item_bytes = match presentation.obs {
+            _ if presentation.float32 => size_of::<f32>(),
+            Form::Powers { .. } => size_of::<i64>(),
+            Form::Bytes { .. } | Form::OneHot { .. } => size_of::<u8>(),
+        };
+        let view_bytes = presentation.obs.planes() * shape.size.cells() * item_bytes
+            + shape.actions * (1 + usize::from(presentation.mask_in_obs))
+            + NUMBER_BYTES;
+        let views = 2 * (1 + usize::from(self.vec_settings.autoreset == Autoreset::SameStep));
+        let state_bytes = self.state_bytes() / (self.blocks.len() * WIDTH) as u64;
+        let bytes = games as u64 * (state_bytes + (views * view_bytes) as u64);
+        memory::check_room(format_args!("num_envs={games} with these settings"), bytes)
     }
 
     /// The episodes' scores.

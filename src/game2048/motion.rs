@@ -4,7 +4,10 @@ use serde::Serialize;
 
 use super::board::value_of;
 use super::kernel::line_cell;
-use super::{Action, Board, Game2048, Mover};
+use super::{Action, Board, Dynamics, Game2048, Mover};
+use crate::control::Control;
+use crate::env::Replay;
+use crate::error::Result;
 use crate::size::{MAX_CELLS, MAX_SIDE};
 
 /// What a step did to the tiles. Cells are numbered row by row.
@@ -39,6 +42,25 @@ impl Game2048 {
             spawned: spawned.map(|cell| cell as u8),
             before: before.exponents().into(),
         })
+    }
+}
+
+impl Replay<Dynamics> {
+    /// For each step, the new tile's cell and exponent (0 for none), and then how far each tile
+    /// went, modulo 256. Distances repeat where destinations do not, so they compress far better.
+    pub(crate) fn motions(&self, control: &Control) -> Result<Vec<u8>> {
+        let (mut cells, mut tiles, mut distances) = (Vec::new(), Vec::new(), Vec::new());
+        self.visit(control, |_, env| {
+            let Some(motion) = env.last_motion() else {
+                return;
+            };
+            let tile_at = |cell: u8| env.board().exponents()[usize::from(cell)];
+            cells.push(motion.spawned.unwrap_or(0));
+            tiles.push(motion.spawned.map_or(0, tile_at));
+            let moved = (0..motion.before.len()).filter(|&cell| motion.before[cell] != 0);
+            distances.extend(moved.map(|cell| motion.destinations[cell].wrapping_sub(cell as u8)));
+        })?;
+        Ok([cells, tiles, distances].concat())
     }
 }
 

@@ -2,9 +2,13 @@
 
 use serde::Serialize;
 
-use super::Match3;
+use super::{Dynamics, Match3};
+use crate::control::Control;
+use crate::env::Replay;
+use crate::error::Result;
 use crate::simd::{StoredBits, baseline};
 use crate::size::Size;
+use crate::{json, memory};
 
 /// The rounds that are told of a longer cascade.
 const MAX_ROUNDS: usize = 24;
@@ -73,6 +77,24 @@ impl Match3 {
                 .collect(),
             rounds,
         })
+    }
+}
+
+impl Replay<Dynamics> {
+    /// For each step, a line of JSON: its motion, and the board that it leaves.
+    pub(crate) fn motions(&self, control: &Control) -> Result<Vec<u8>> {
+        /// Up to three numbers and their commas, in each round.
+        const CELL_BYTES: usize = 8 * (MAX_ROUNDS + 1);
+        let cells = self.actions().len() * self.end().shape().size.cells();
+        memory::check_room("this replay", (cells * CELL_BYTES) as u64)?;
+        let mut lines = Vec::new();
+        self.visit(control, |_, env| {
+            if let Some(motion) = env.last_motion() {
+                lines.extend(json::write(&(motion, env.board().cells())).bytes());
+                lines.push(b'\n');
+            }
+        })?;
+        Ok(lines)
     }
 }
 

@@ -45,7 +45,7 @@ impl Dtype {
     }
 }
 
-/// A Rust type with the size and alignment of these dtypes' elements.
+/// A Rust type with the size and alignment of these dtypes' elements. The first is its own.
 pub trait Item {
     const DTYPES: &[Dtype];
 }
@@ -60,7 +60,7 @@ macro_rules! items {
 
 items! {
     bool: Bool;
-    u8: Bool | Int8 | Uint8;
+    u8: Uint8 | Int8 | Bool;
     i64: Int64;
     u64: Uint64;
     f32: Float32;
@@ -92,6 +92,19 @@ impl<'py> Output<'py> {
             Bound::from_owned_ptr_or_err(py, array)?.cast_into_unchecked()
         };
         Ok(Self { array, dtype })
+    }
+
+    /// A new array of these items, in row-major order.
+    pub fn collect<T: Item>(
+        py: Python<'py>,
+        shape: &[usize],
+        items: impl IntoIterator<Item = T>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let mut array = Self::zeros(py, shape, T::DTYPES[0])?;
+        for (out, item) in array.items().iter_mut().zip(items) {
+            *out = item;
+        }
+        Ok(array.into_any())
     }
 
     pub fn dtype(&self) -> Dtype {

@@ -3,31 +3,16 @@
 mod agents;
 mod arguments;
 mod arrays;
-mod functions;
-mod game2048;
+mod envs;
 mod games;
-mod guarded;
-mod integers;
-mod keys;
-mod match3;
-mod ntuple;
-mod outlet;
-mod positions;
-mod replay;
-mod reports;
-mod resets;
-mod settings;
-mod single;
-mod stack;
-mod stepper;
+mod outputs;
 mod supervise;
-mod vector;
-mod watched;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
-use crate::Error;
+use crate::env::MAX_GAMES;
+use crate::{Backend, Error, memory};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -51,49 +36,52 @@ impl From<Error> for PyErr {
     }
 }
 
-/// Runs `work`, and lets other Python threads run meanwhile if it is on many `cells`.
-/// Short work keeps the GIL: winning it back from a busy thread takes milliseconds.
-fn detach_if_long<T: Send>(py: Python<'_>, cells: usize, work: impl FnOnce() -> T + Send) -> T {
-    const LONG: usize = 250_000;
-    if cells >= LONG {
-        py.detach(work)
-    } else {
-        work()
-    }
+/// The seeds that a batch's `reset(seed=seed)` gives its games, as a list of ints.
+///
+/// Each is a hash of `seed` and the game's index, so runs 0 and 1 share no game.
+#[pyfunction]
+fn game_seeds(seed: &Object<'_>, num_envs: &Object<'_>) -> PyResult<Vec<u64>> {
+    let allowed = format_args!("an integer from 0 to {MAX_GAMES}");
+    let count = arguments::integer("num_envs", num_envs, 0..=MAX_GAMES as u64, allowed)?;
+    /// A Python int, its place in the list, and the number that it is made from.
+    const SEED_BYTES: u64 = 56;
+    memory::check_room(format_args!("{count} seeds"), count * SEED_BYTES)?;
+    Ok(crate::game_seeds(arguments::seed("seed", seed)?)
+        .take(count as usize)
+        .collect())
+}
+
+/// The back end in use: `"avx2"`, or `"portable"` (SSE2 on x86-64, NEON on Arm).
+///
+/// The variable `GAME2048_SIMD=portable`, set before the import, forces the second.
+#[pyfunction]
+fn simd_backend() -> PyResult<&'static str> {
+    Ok(Backend::selected()?.name())
 }
 
 // Recycling arrays by their reference counts relies on the GIL.
 #[pymodule(gil_used = true)]
 mod _core {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
-    use super::IllegalMoveError;
+    use super::agents::{Agent, NTuple, Solution};
     #[pymodule_export]
-    use super::agents::{Agent, Solved};
+    use super::envs::{Env, Replay, VecEnv};
     #[pymodule_export]
-    use super::functions::{
-        afterstates, decode, encode, game_seeds, legal_moves, simd_backend, slide, spawn,
-        spawn_outcomes, symmetries,
-    };
-    #[pymodule_export]
-    use super::game2048::{check_rules, check_size, presets};
-    #[pymodule_export]
-    use super::match3::{match3_moves, match3_points};
-    #[pymodule_export]
-    use super::ntuple::Network;
-    #[pymodule_export]
-    use super::replay::Tape;
-    #[pymodule_export]
-    use super::single::Game;
-    #[pymodule_export]
-    use super::vector::Batch;
+    use super::{IllegalMoveError, game_seeds, simd_backend};
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
 
-    /// A bad `GAME2048_SIMD` fails the import, and so never a step that is half done.
+    #[pymodule_export]
+    const MAX_SAVE_BYTES: usize = crate::env::MAX_SAVE_BYTES;
+
     #[pymodule_init]
-    fn check_backend() -> pyo3::PyResult<()> {
-        Ok(crate::Backend::selected().map(drop)?)
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // A bad `GAME2048_SIMD` fails the import, and so never a step that is half done.
+        crate::Backend::selected()?;
+        (super::games::GAMES.iter()).try_for_each(|game| (game.add_functions)(module))
     }
 }

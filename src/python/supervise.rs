@@ -12,6 +12,17 @@ use crate::Control;
 
 const TICK: Duration = Duration::from_millis(50);
 
+/// Runs `work`, and lets other Python threads run meanwhile if it is on many `cells`.
+/// Short work keeps the GIL: winning it back from a busy thread takes milliseconds.
+pub fn detach_if_long<T: Send>(py: Python<'_>, cells: usize, work: impl FnOnce() -> T + Send) -> T {
+    const LONG: usize = 250_000;
+    if cells >= LONG {
+        py.detach(work)
+    } else {
+        work()
+    }
+}
+
 /// Runs `work`, and lets Ctrl-C stop it if it has many `steps` of about a microsecond.
 pub fn supervise_if_long<T: Send>(
     py: Python<'_>,

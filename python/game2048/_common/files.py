@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from .._core import MAX_SAVE_BYTES
 from .types import PathLike
-
-MAX_SAVE_BYTES = 2**28
 
 
 def read_limited(file: BinaryIO, limit: int = MAX_SAVE_BYTES) -> bytes:

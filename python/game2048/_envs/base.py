@@ -33,7 +33,7 @@ class NativeEnv:
         def _load(self, game: str, saved: Any) -> None: ...
         def _settings(self) -> str: ...
         def _spaces(self) -> tuple[list[int], np.dtype[Any], int, bool, int]: ...
-        def _set_start_boards(self, boards: object, probability: object) -> None: ...
+        def _set_start_boards(self, arguments: dict[str, Any]) -> None: ...
 
     def set_start_boards(self, boards: ArrayLike | None, probability: float = 1.0) -> None:
         """Start that share of new episodes from one of these positions: a curriculum.
@@ -41,7 +41,7 @@ class NativeEnv:
         `boards` is one `board`, or several as `(count, rows, columns)`. `None` clears it.
         `from_start_board` marks the episodes that began so, to keep them out of statistics.
         """
-        self._set_start_boards(boards, probability)
+        self._set_start_boards(locals())
 
     def _saved_settings(self) -> dict[str, Any]:
         """The settings, as a save has them."""

@@ -22,7 +22,7 @@ from .single import SingleEnv
 Self = TypeVar("Self", bound="BatchEnv")
 
 
-class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignore[override]
+class BatchEnv(_core.VecEnv, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignore[override]
     """What `VecGame2048` and `VecMatch3` share."""
 
     _single_class: ClassVar[type[SingleEnv]]
@@ -74,7 +74,7 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
                 take one value for all, or one for each.
         """
         ours = self._our_options(options, "reset_mask")
-        observations, info, first_seed = self._reset(seed, ours)
+        (observations, info), first_seed = self._reset(seed, ours)
         if first_seed is not None:
             self._seed_np_random(first_seed if np.iterable(seed) else int(seed))  # type: ignore[arg-type]
         self._changed()
@@ -84,7 +84,7 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
         """Each game's `render()`. Under `"human"`, only the first game is shown."""
         if self.render_mode != "human":
             return self.call("render")
-        [first] = self._games(self._template(), 1)
+        [first], _ = self._games(self._template(), 1)
         self._viewer.show(first._snapshot(), self.metadata["render_fps"])
         return (None,) * self.num_envs
 
@@ -136,11 +136,11 @@ class BatchEnv(_core.Batch, NativeEnv, VectorEnv[Any, Any, Any]):  # type: ignor
     def _single_games(self) -> Iterator[list[SingleEnv]]:
         """Copies of the games, which take their places unless the block raises."""
         template = self._template()
-        games = self._games(template, sys.maxsize)
+        games, revision = self._games(template, sys.maxsize)
         attributes.hand_out(self._game_attributes, games)
         yield games
         collected = attributes.collect(games, template)
-        self._set_games(games)
+        self._set_games(games, revision)
         self._game_attributes = collected
 
     def __copy__(self: Self) -> Self:

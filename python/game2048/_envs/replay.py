@@ -26,25 +26,24 @@ class Replay:
     It holds every step, so an illegal one repeats a board. `len` gives their number.
     """
 
-    def __init__(self, tape: _core.Tape) -> None:
-        if not isinstance(tape, _core.Tape):
+    def __init__(self, native: _core.Replay) -> None:
+        if not isinstance(native, _core.Replay):
             raise TypeError("a Replay comes from env.replay() or Replay.load(path)")
-        self._tape = tape
+        self._native = native
 
     @cached_property
     def _frames(self) -> _Frames:
-        return _Frames(*map(_read_only, self._tape.frames()))
+        return _Frames(*map(_read_only, self._native.frames()))
 
     @cached_property
     def boards(self) -> NDArray[np.int64]:
         """The game's `board` at the start and after each step: `(steps + 1, rows, columns)`."""
-        cells = self._frames.cells.astype(np.int64)
-        return _read_only((1 << cells) & ~1 if self.game == "2048" else cells)
+        return _read_only(np.array(self._native.values(), np.int64)[self._frames.cells])
 
     @property
     def game(self) -> str:
         """`"2048"` or `"match3"`."""
-        return self._tape.game()
+        return self._native.game()
 
     @property
     def scores(self) -> NDArray[np.int64]:
@@ -57,18 +56,18 @@ class Replay:
         return self._frames.actions
 
     def __len__(self) -> int:
-        return self._tape.totals()[0]
+        return self._native.totals()[0]
 
     def save(self, path: PathLike) -> None:
         """Write it as versioned JSON, at one to three bytes a step, whole or not at all."""
         with replacing(path) as file:
-            file.write(self._tape.to_json().encode())
+            file.write(self._native.to_json().encode())
 
     @classmethod
     def load(cls, path: PathLike) -> "Replay":
         """What `save` wrote, or the episode in a saved game that was being recorded."""
         try:
-            return cls(_core.Tape(read_text(path)))
+            return cls(_core.Replay(read_text(path)))
         except ValueError as error:
             raise ValueError(f"cannot load the replay {path}: {error}") from None
 
@@ -95,7 +94,7 @@ class Replay:
             file.write(page.replay_page(self.game, self._web_tape(), title).encode())
 
     def _web_tape(self) -> dict[str, Any]:
-        return page.tape(self._frames.cells[0], self.scores, self._tape.motions())
+        return page.tape(self._frames.cells[0], self.scores, self._native.motions())
 
     def _snapshot(self, moment: int) -> Snapshot:
         return Snapshot(self.game, self._frames.cells[moment], int(self.scores[moment]))
@@ -113,14 +112,14 @@ class Replay:
         return shown | {"image/png": png, "text/plain": repr(self)}, {"image/png": layout}
 
     def __repr__(self) -> str:
-        steps, score, done = self._tape.totals()
+        steps, score, done = self._native.totals()
         return f"<Replay of {steps:,} steps, score {score:,}{'' if done else ' so far'}>"
 
     def __getstate__(self) -> str:
-        return self._tape.to_json()
+        return self._native.to_json()
 
     def __setstate__(self, state: str) -> None:
-        self._tape = _core.Tape(state)
+        self._native = _core.Replay(state)
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -25,7 +25,7 @@ Self = TypeVar("Self", bound="SingleEnv")
 _WATCHERS: dict[int, list[Callable[[], None]]] = {}
 
 
-class SingleEnv(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[override]
+class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[override]
     """What `Game2048` and `Match3` share."""
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -102,7 +102,7 @@ class SingleEnv(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore
 
     def replay(self) -> Replay:
         """The episode so far. It needs `record=True`."""
-        return Replay(_core.Tape.of(self))
+        return Replay(_core.Replay.of(self))
 
     def _add_watcher(self, watcher: Callable[[], None]) -> None:
         if id(self) not in _WATCHERS:
@@ -142,7 +142,7 @@ class SingleEnv(_core.Game, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore
             if name in vars(env) and vars(env)[name] == build()
         ]
         env._load(cls._GAME, text)
-        env._set_render_mode(env._render_mode())
+        env._set_render_mode(env._saved_settings()["presentation"]["render_mode"])
         for name in ours:
             delattr(env, name)
         return env

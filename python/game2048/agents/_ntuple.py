@@ -56,9 +56,9 @@ class NTuple(Agent):
         initial_value: float = 0.0,
         coherence: bool = True,
     ) -> None:
-        self._adopt(_core.Network(locals() | {"rules": native_rules(rules)}))
+        self._adopt(_core.NTuple(locals() | {"rules": native_rules(rules)}))
 
-    def _adopt(self, network: _core.Network) -> None:
+    def _adopt(self, network: _core.NTuple) -> None:
         self._network, self._design = network, json.loads(network.design())
         self.rules = Rules(**self._design["rules"])
 
@@ -213,7 +213,7 @@ class NTuple(Agent):
                 bar.update(file.tell())
                 return file.read(count)
 
-            self._adopt(_core.Network.read(read, length))
+            self._adopt(_core.NTuple.read(read, length))
 
     def __getstate__(self) -> dict[str, Any]:
         file = io.BytesIO()

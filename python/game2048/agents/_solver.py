@@ -32,8 +32,8 @@ class Solution(Agent):
         self._solve(progress)
 
     def _solve(self, progress: bool) -> None:
-        with ProgressBar("solving", _core.Solved.steps(self.size), progress) as bar:
-            self._solved = _core.Solved(self.size, native_rules(self.rules), bar.update)
+        with ProgressBar("solving", _core.Solution.steps(self.size), progress) as bar:
+            self._solved = _core.Solution(self.size, native_rules(self.rules), bar.update)
         self.num_states, self.num_afterstates, self.expected_score = self._solved.totals()
 
     @cached_property

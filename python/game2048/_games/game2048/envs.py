@@ -74,12 +74,12 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
     @property
     def max_tile(self) -> int:
         """The value of the largest tile."""
-        return _core.Game._max_tile(self)
+        return _core.max_tile(self)
 
     @property
     def won(self) -> bool:
         """Whether the board holds the `target` tile or a larger one."""
-        return _core.Game._won(self)
+        return _core.won(self)
 
     @property
     def streak(self) -> int:

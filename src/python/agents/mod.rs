@@ -1,18 +1,21 @@
 //! The native side of `game2048.agents`.
 
+mod ntuple;
+mod solver;
+
 use std::sync::Arc;
 
 use pyo3::prelude::*;
 
-use super::arguments::{integer, number, optional_integer};
+pub use self::ntuple::NTuple;
+pub use self::solver::Solution;
+use super::Object;
+use super::arguments::{self, integer, number, optional_integer, optional_number};
 use super::arrays::Dtype;
-use super::ntuple::Network;
-use super::single::Game;
-use super::stack::Stack;
+use super::envs::Env;
+use super::games::PositionArray;
 use super::supervise::supervise;
-use super::{Object, game2048};
-use crate::agents::{self, Control, Expectimax, MonteCarlo, Player, Search, Solution};
-use crate::env::MAX_THREADS;
+use crate::agents::{self, Control, Expectimax, MonteCarlo, Player, Search};
 
 /// Any agent.
 #[pyclass(frozen, module = "game2048._core")]
@@ -20,14 +23,6 @@ pub struct Agent {
     agent: Arc<dyn agents::Agent>,
     /// One position may take long.
     searches: bool,
-}
-
-pub fn threads(threads: &Object<'_>) -> PyResult<Option<usize>> {
-    Ok(optional_integer("threads", threads, MAX_THREADS as u64)?.map(|threads| threads as usize))
-}
-
-pub fn optional_number(name: &str, value: &Object<'_>) -> PyResult<Option<f64>> {
-    (!value.is_none()).then(|| number(name, value)).transpose()
 }
 
 impl Agent {
@@ -48,7 +43,7 @@ impl Agent {
     /// Fills `answers` with what `ask` gives for each position.
     fn answer<T: Send>(
         &self,
-        stack: &Stack,
+        stack: &PositionArray,
         (seed, progress): (u64, &Object<'_>),
         answers: &mut [T],
         ask: impl Fn(&mut dyn Player, &[u8]) -> crate::Result<T> + Sync,
@@ -103,7 +98,7 @@ impl Agent {
         depth: &Object<'_>,
         seconds: &Object<'_>,
         cutoff: &Object<'_>,
-        value: Option<&Network>,
+        value: Option<&NTuple>,
     ) -> PyResult<Self> {
         let search = Search {
             depth: optional_integer("depth", depth, Search::MAX_DEPTH.into())?
@@ -124,7 +119,7 @@ impl Agent {
         seed: u64,
         progress: &Object<'py>,
     ) -> PyResult<Object<'py>> {
-        let stack = Stack::new("exponents", exponents, rules)?;
+        let stack = PositionArray::new("exponents", exponents, rules)?;
         let mut actions = stack.output(&[], Dtype::Int64)?;
         self.answer(
             &stack,
@@ -142,7 +137,7 @@ impl Agent {
         seed: u64,
         progress: &Object<'py>,
     ) -> PyResult<Object<'py>> {
-        let stack = Stack::new("exponents", exponents, rules)?;
+        let stack = PositionArray::new("exponents", exponents, rules)?;
         let mut values = stack.output(&[4], Dtype::Float64)?;
         let rows = values.items().as_chunks_mut().0;
         self.answer(&stack, (seed, progress), rows, |player, position| {
@@ -155,14 +150,14 @@ impl Agent {
     #[allow(clippy::type_complexity)]
     fn evaluate(
         &self,
-        like: &Game,
+        like: &Env,
         seeds: Vec<u64>,
         threads: &Object<'_>,
         progress: &Object<'_>,
     ) -> PyResult<Vec<(i64, i64, u64, bool, f64)>> {
         let (settings, threads) = (
-            like.read_2048(|game| game.settings().clone())?,
-            self::threads(threads)?,
+            like.read_as(|game: &crate::Game2048| game.settings().clone())?,
+            arguments::threads(threads)?,
         );
         let games = supervise(progress, |control| {
             agents::evaluate(&*self.agent, &settings, &seeds, threads, control)
@@ -179,39 +174,5 @@ impl Agent {
                 )
             })
             .collect())
-    }
-}
-
-/// A solved board.
-#[pyclass(frozen, module = "game2048._core")]
-pub struct Solved(Arc<Solution>);
-
-#[pymethods]
-impl Solved {
-    /// `progress` gets the amount done, which ends at `steps(size)`.
-    #[new]
-    fn new(size: &Object<'_>, rules: &Object<'_>, progress: &Object<'_>) -> PyResult<Self> {
-        let (size, rules) = (game2048::size(size)?, game2048::rules(rules)?);
-        Ok(Self(Arc::new(supervise(progress, |control| {
-            Solution::solve(size, rules, control)
-        })?)))
-    }
-
-    #[staticmethod]
-    fn steps(size: &Object<'_>) -> PyResult<u64> {
-        Ok(Solution::steps(game2048::size(size)?))
-    }
-
-    fn agent(&self) -> Agent {
-        Agent::quick(self.0.clone())
-    }
-
-    /// The states, the afterstates and the expected score.
-    fn totals(&self) -> (u64, u64, f64) {
-        (
-            self.0.num_states(),
-            self.0.num_afterstates(),
-            self.0.expected_score(),
-        )
     }
 }

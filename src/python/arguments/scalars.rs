@@ -1,4 +1,4 @@
-//! Scalar arguments, with errors that name the argument, the value and what is allowed.
+//! Numbers, flags, choices and sequences.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
@@ -10,7 +10,8 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyInt, PyString, PyType};
 
-use super::arrays::Input;
+use crate::env::{MAX_GAMES, MAX_THREADS};
+use crate::python::arrays::Input;
 
 pub const SEEDS: &str = "an integer from 0 to 2**64 - 1";
 
@@ -109,6 +110,14 @@ pub fn number(name: impl Display, value: &Bound<'_, PyAny>) -> PyResult<f64> {
     }
 }
 
+pub fn optional_number(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Option<f64>> {
+    (!value.is_none()).then(|| number(name, value)).transpose()
+}
+
+pub fn threads(value: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
+    Ok(optional_integer("threads", value, MAX_THREADS as u64)?.map(|threads| threads as usize))
+}
+
 pub fn flag(name: &str, value: &Bound<'_, PyAny>) -> PyResult<bool> {
     value
         .extract()
@@ -148,9 +157,9 @@ pub fn sequence<'py>(value: &Bound<'py, PyAny>) -> PyResult<Option<Vec<Bound<'py
         return Ok(None);
     }
     match value.len() {
-        Ok(length) if length > crate::env::MAX_GAMES => Err(wrong_value(
+        Ok(length) if length > MAX_GAMES => Err(wrong_value(
             "a sequence",
-            format!("at most {} long", crate::env::MAX_GAMES),
+            format!("at most {} long", MAX_GAMES),
             length,
         )),
         Ok(length) => value

@@ -8,9 +8,9 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PyTuple};
 
-use super::arguments::{integer, shown_shape, wrong_type, wrong_value};
-use super::arrays::{Input, numpy_module};
+use super::{integer, shown_shape, wrong_type, wrong_value};
 use crate::Size;
+use crate::python::arrays::{Input, numpy_module};
 use crate::simd::{Backend, dispatch};
 
 pub struct Integers<'py> {

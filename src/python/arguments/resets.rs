@@ -5,13 +5,12 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::Object;
-use super::arguments::{self, integer, sequence, shown_shape, wrong_value};
-use super::arrays::Input;
-use super::games::Binding;
-use super::integers::Integers;
-use super::positions::Boards;
+use super::boards::Boards;
+use super::{Integers, integer, sequence, shown_shape, wrong_value};
 use crate::env::MAX_START_SCORE;
+use crate::python::Object;
+use crate::python::arrays::Input;
+use crate::python::games::Binding;
 use crate::{Reset, game_seeds};
 
 /// An option that is one number for each game: its name, its largest value, and that in words.
@@ -165,7 +164,7 @@ fn chosen(mask: &Object<'_>, count: usize) -> PyResult<Vec<usize>> {
 
 fn seeds(seed: &Object<'_>, count: usize) -> PyResult<Vec<Option<u64>>> {
     let Some(seeds) = sequence(seed)? else {
-        return Ok(game_seeds(arguments::seed("seed", seed)?)
+        return Ok(game_seeds(super::seed("seed", seed)?)
             .take(count)
             .map(Some)
             .collect());
@@ -179,7 +178,7 @@ fn seeds(seed: &Object<'_>, count: usize) -> PyResult<Vec<Option<u64>>> {
     }
     let one = |(game, seed): (usize, &Object<'_>)| {
         (!seed.is_none())
-            .then(|| arguments::seed(format_args!("seed[{game}]"), seed))
+            .then(|| super::seed(format_args!("seed[{game}]"), seed))
             .transpose()
     };
     seeds.iter().enumerate().map(one).collect()

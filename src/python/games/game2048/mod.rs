@@ -1,23 +1,30 @@
 //! The arguments of 2048.
 
+mod functions;
+mod positions;
+
 use std::fmt::Display;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use super::arguments::{
-    choice, flag, integer, number, optional_integer, sequence, shown, wrong_value,
-};
-use super::games::Binding;
-use super::{Object, settings};
+pub use self::positions::PositionArray;
+use super::Binding;
 use crate::game2048::Dynamics;
 use crate::game2048::board::{MAX_INPUT_EXPONENT, value_of};
-use crate::{Board, Encoding, Reward, Rules, Settings, Size};
+use crate::python::Object;
+use crate::python::arguments::{
+    choice, flag, integer, number, optional_integer, sequence, settings, shown, wrong_value,
+};
+use crate::python::envs::Env;
+use crate::{Board, Control, Encoding, Game2048, Replay, Reward, Rules, Settings, Size, json};
 
 pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";
 pub const EXPONENTS: &str = "from 0 to 48 (a tile's log2, not its value)";
 
 impl Binding for Dynamics {
+    const NAME: &str = "2048";
+
     fn read_settings(arguments: &Object<'_>) -> PyResult<Settings> {
         let get = |name: &str| arguments.get_item(name);
         let (size, obs) = (size(&get("size")?)?, encoding(&get("obs")?)?);
@@ -71,6 +78,22 @@ impl Binding for Dynamics {
 
     fn value(cell: u8) -> i64 {
         value_of(cell)
+    }
+
+    fn last_motion(env: &Game2048) -> String {
+        json::write(&env.last_motion())
+    }
+
+    fn motions(replay: &Replay<Self>, control: &Control) -> crate::Result<Vec<u8>> {
+        replay.motions(control)
+    }
+
+    fn add_functions(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        use functions::*;
+        add_functions!(module: check_size, check_rules, presets, max_tile, won);
+        add_functions!(module: slide, afterstates, legal_moves, spawn_outcomes, spawn);
+        add_functions!(module: symmetries, encode, decode);
+        Ok(())
     }
 }
 
@@ -134,7 +157,7 @@ pub fn encoding(value: &Object<'_>) -> PyResult<Encoding> {
     choice("obs", value, &choices, "")
 }
 
-fn reward(value: &Object<'_>) -> PyResult<Reward> {
+pub fn reward(value: &Object<'_>) -> PyResult<Reward> {
     if !value.is_instance_of::<PyString>()
         && let Some(entries) = sequence(value)?
     {
@@ -170,4 +193,14 @@ pub fn check_rules<'py>(rules: &Object<'py>) -> PyResult<Bound<'py, PyDict>> {
 #[pyfunction]
 pub fn presets() -> Vec<&'static str> {
     Rules::PRESETS.iter().map(|&(name, _)| name).collect()
+}
+
+#[pyfunction]
+fn max_tile(env: &Env) -> PyResult<i64> {
+    env.read_as(|game: &Game2048| game.board().max_tile())
+}
+
+#[pyfunction]
+fn won(env: &Env) -> PyResult<bool> {
+    env.read_as(Game2048::won)
 }

@@ -1,18 +1,15 @@
-//! The stateless functions. `game2048/_arrays.py` documents them.
+//! The stateless functions. `_games/game2048/arrays.py` documents them.
 
 use numpy::PyUntypedArrayMethods;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::arguments::{self, flag, integer, shown_shape, wrong_value};
-use super::arrays::{Dtype, Input, Output, numpy_module};
-use super::game2048::{self, ACTIONS};
-use super::integers::Integers;
-use super::reports::{encoded, layout};
-use super::stack::Stack;
-use super::{Object, settings};
-use crate::env::MAX_GAMES;
-use crate::{Action, Backend, Encoding, Observations, Presentation, Symmetry, memory};
+use super::{ACTIONS, PositionArray};
+use crate::python::Object;
+use crate::python::arguments::{self, Integers, flag, settings, shown_shape, wrong_value};
+use crate::python::arrays::{Dtype, Input, Output, numpy_module};
+use crate::python::outputs::{encoded, layout};
+use crate::{Action, Encoding, Observations, Presentation, Symmetry};
 
 #[pyfunction]
 pub fn slide<'py>(
@@ -20,21 +17,21 @@ pub fn slide<'py>(
     actions: &Object<'py>,
     rules: &Object<'py>,
 ) -> PyResult<(Object<'py>, Object<'py>)> {
-    let stack = Stack::new("exponents", exponents, rules)?;
-    let given = Integers::new("actions", actions)?;
-    let mut actions = given.to_vec(3, ACTIONS, |action| Action::wrapping(action as u8))?;
-    if given.shape().is_empty() {
-        actions = vec![actions[0]; stack.leading.iter().product()];
-    } else if given.shape() != stack.leading {
-        let shape = shown_shape(&stack.leading);
-        return Err(given.wrong_shape(match stack.leading[..] {
+    let given = PositionArray::new("exponents", exponents, rules)?;
+    let moves = Integers::new("actions", actions)?;
+    let mut actions = moves.to_vec(3, ACTIONS, |action| Action::wrapping(action as u8))?;
+    if moves.shape().is_empty() {
+        actions = vec![actions[0]; given.leading.iter().product()];
+    } else if moves.shape() != given.leading {
+        let shape = shown_shape(&given.leading);
+        return Err(moves.wrong_shape(match given.leading[..] {
             [] => "() for one position (afterstates makes all four moves)".into(),
             _ => format!("() for one action, or {shape} for one a position"),
         }));
     }
-    let (mut after, mut points) = (stack.boards(&[])?, stack.output(&[], Dtype::Int64)?);
+    let (mut after, mut points) = (given.boards(&[])?, given.output(&[], Dtype::Int64)?);
     let out = (after.items(), points.items());
-    stack.run(|positions| positions.slide(&actions, out.0, out.1))?;
+    given.run(|positions| positions.slide(&actions, out.0, out.1))?;
     Ok((after.into_any(), points.into_any()))
 }
 
@@ -43,23 +40,23 @@ pub fn afterstates<'py>(
     exponents: &Object<'py>,
     rules: &Object<'py>,
 ) -> PyResult<(Object<'py>, Object<'py>, Object<'py>)> {
-    let stack = Stack::new("exponents", exponents, rules)?;
-    let mut after = stack.boards(&[4])?;
+    let given = PositionArray::new("exponents", exponents, rules)?;
+    let mut after = given.boards(&[4])?;
     let (mut points, mut legal) = (
-        stack.output(&[4], Dtype::Int64)?,
-        stack.output(&[4], Dtype::Bool)?,
+        given.output(&[4], Dtype::Int64)?,
+        given.output(&[4], Dtype::Bool)?,
     );
     let out = (after.items(), points.items(), legal.masks());
-    stack.run(|positions| positions.afterstates(out.0, out.1, out.2))?;
+    given.run(|positions| positions.afterstates(out.0, out.1, out.2))?;
     Ok((after.into_any(), points.into_any(), legal.into_any()))
 }
 
 #[pyfunction]
 pub fn legal_moves<'py>(exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Object<'py>> {
-    let stack = Stack::new("exponents", exponents, rules)?;
-    let mut legal = stack.output(&[4], Dtype::Bool)?;
+    let given = PositionArray::new("exponents", exponents, rules)?;
+    let mut legal = given.output(&[4], Dtype::Bool)?;
     let out = legal.masks();
-    stack.run(|positions| positions.legal_moves(out))?;
+    given.run(|positions| positions.legal_moves(out))?;
     Ok(legal.into_any())
 }
 
@@ -68,12 +65,12 @@ pub fn spawn_outcomes<'py>(
     after: &Object<'py>,
     rules: &Object<'py>,
 ) -> PyResult<(Object<'py>, Object<'py>)> {
-    let stack = Stack::new("after", after, rules)?;
-    let count = [2 * stack.size.cells()];
+    let given = PositionArray::new("after", after, rules)?;
+    let count = [2 * given.size.cells()];
     let (mut outcomes, mut probabilities) =
-        (stack.boards(&count)?, stack.output(&count, Dtype::Float64)?);
+        (given.boards(&count)?, given.output(&count, Dtype::Float64)?);
     let out = (outcomes.items(), probabilities.items());
-    stack.run(|positions| positions.spawn_outcomes(out.0, out.1))??;
+    given.run(|positions| positions.spawn_outcomes(out.0, out.1))??;
     Ok((outcomes.into_any(), probabilities.into_any()))
 }
 
@@ -83,13 +80,13 @@ pub fn spawn<'py>(
     seed: &Object<'py>,
     rules: &Object<'py>,
 ) -> PyResult<Object<'py>> {
-    let (stack, seed) = (
-        Stack::new("after", after, rules)?,
+    let (given, seed) = (
+        PositionArray::new("after", after, rules)?,
         arguments::seed("seed", seed)?,
     );
-    let mut spawned = stack.boards(&[])?;
+    let mut spawned = given.boards(&[])?;
     let out = spawned.items();
-    stack.run(|positions| positions.spawn(seed, out))??;
+    given.run(|positions| positions.spawn(seed, out))??;
     Ok(spawned.into_any())
 }
 
@@ -98,24 +95,17 @@ pub fn symmetries<'py>(
     exponents: &Object<'py>,
     rules: &Object<'py>,
 ) -> PyResult<(Object<'py>, Object<'py>)> {
-    let stack = Stack::new("exponents", exponents, rules)?;
-    let count = Symmetry::all(stack.size).len();
-    let (mut images, mut actions) = (
-        stack.boards(&[count])?,
-        Output::zeros(stack.py, &[count, 4], Dtype::Int64)?,
-    );
+    let given = PositionArray::new("exponents", exponents, rules)?;
+    let count = Symmetry::all(given.size).len();
+    let mut images = given.boards(&[count])?;
     let out = images.items();
-    stack.run(|positions| positions.symmetries(out))?;
-    for (actions, symmetry) in actions
-        .items::<i64>()
-        .as_chunks_mut()
-        .0
-        .iter_mut()
-        .zip(Symmetry::all(stack.size))
-    {
-        *actions = Action::ALL.map(|action| symmetry.action(action) as i64);
-    }
-    Ok((images.into_any(), actions.into_any()))
+    given.run(|positions| positions.symmetries(out))?;
+    let actions = Symmetry::all(given.size)
+        .flat_map(|symmetry| Action::ALL.map(|action| symmetry.action(action) as i64));
+    Ok((
+        images.into_any(),
+        Output::collect(given.py, &[count, 4], actions)?,
+    ))
 }
 
 #[pyfunction]
@@ -126,21 +116,21 @@ pub fn encode<'py>(
     dtype: &Object<'py>,
     rules: &Object<'py>,
 ) -> PyResult<Object<'py>> {
-    let (stack, obs) = (
-        Stack::new("exponents", exponents, rules)?,
-        game2048::encoding(obs)?,
+    let (given, obs) = (
+        PositionArray::new("exponents", exponents, rules)?,
+        super::encoding(obs)?,
     );
-    let form = obs.form(stack.size);
+    let form = obs.form(given.size);
     let presentation = Presentation {
         obs,
         flatten: flag("flatten", flatten)?,
         float32: settings::is_float32(dtype, form)?,
         ..Presentation::default()
     };
-    let (axes, dtype) = layout(stack.size, &presentation.with(form));
-    let mut observations = stack.output(&axes, dtype)?;
+    let (axes, dtype) = layout(given.size, &presentation.with(form));
+    let mut observations = given.output(&axes, dtype)?;
     let out = encoded(&mut observations);
-    stack.run(|positions| match out {
+    given.run(|positions| match out {
         Observations::Cells(out) | Observations::Uint8(out) => positions.encode(obs, out),
         Observations::Int64(out) => positions.encode(obs, out),
         Observations::Float32(out) => positions.encode(obs, out),
@@ -155,12 +145,8 @@ pub fn decode<'py>(
     size: &Object<'py>,
     rules: &Object<'py>,
 ) -> PyResult<Object<'py>> {
-    let (py, encoding, size) = (
-        observation.py(),
-        game2048::encoding(obs)?,
-        game2048::size(size)?,
-    );
-    game2048::rules(rules)?;
+    let (py, encoding, size) = (observation.py(), super::encoding(obs)?, super::size(size)?);
+    super::rules(rules)?;
     let input = Input::new(observation)?;
     let (shape, axes, flat) = (
         input.array().shape().to_vec(),
@@ -222,25 +208,4 @@ pub fn decode<'py>(
         .transpose()?;
     }
     Ok(exponents.into_any())
-}
-
-/// The seeds that a batch's `reset(seed=seed)` gives its games, as a list of ints.
-///
-/// Each is a hash of `seed` and the game's index, so runs 0 and 1 share no game.
-#[pyfunction]
-pub fn game_seeds(seed: &Object<'_>, num_envs: &Object<'_>) -> PyResult<Vec<u64>> {
-    let allowed = format_args!("an integer from 0 to {MAX_GAMES}");
-    let count = integer("num_envs", num_envs, 0..=MAX_GAMES as u64, allowed)?;
-    memory::check_room(format_args!("{count} seeds"), count * 56)?;
-    Ok(crate::game_seeds(arguments::seed("seed", seed)?)
-        .take(count as usize)
-        .collect())
-}
-
-/// The back end in use: `"avx2"`, or `"portable"` (SSE2 on x86-64, NEON on Arm).
-///
-/// The variable `GAME2048_SIMD=portable`, set before the import, forces the second.
-#[pyfunction]
-pub fn simd_backend() -> PyResult<&'static str> {
-    Ok(Backend::selected()?.name())
 }

@@ -3,15 +3,13 @@
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::prelude::*;
 
-use super::Object;
-use super::arguments::{
-    choice, flag, integer, number, optional_integer, sequence, shown, wrong_value,
-};
-use super::reports::own_dtype;
+use super::{choice, flag, integer, number, optional_integer, sequence, shown, wrong_value};
 use crate::env::{Form, Limits};
+use crate::python::Object;
+use crate::python::outputs::own_dtype;
 use crate::{IllegalMove, Presentation, RenderMode, Size};
 
-pub const RENDER_MODES: [(&str, RenderMode); 3] = [
+const RENDER_MODES: [(&str, RenderMode); 3] = [
     ("ansi", RenderMode::Ansi),
     ("rgb_array", RenderMode::RgbArray),
     ("human", RenderMode::Human),

@@ -7,17 +7,19 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
-use super::agents::{Agent, optional_number, threads};
-use super::arguments::{flag, integer, number, optional_integer, seed, sequence, wrong_type};
-use super::arrays::{Dtype, Output};
-use super::supervise::supervise;
-use super::{Object, game2048};
-use crate::agents::{Design, Learning, NTuple, Plan};
+use super::Agent;
+use crate::agents::{self, Design, Learning, Plan};
+use crate::python::arguments::{
+    flag, integer, number, optional_integer, optional_number, seed, sequence, threads, wrong_type,
+};
+use crate::python::arrays::Output;
+use crate::python::supervise::supervise;
+use crate::python::{Object, games};
 use crate::{Size, json};
 
 /// An n-tuple network and its training.
 #[pyclass(frozen, module = "game2048._core")]
-pub struct Network(pub Arc<NTuple>);
+pub struct NTuple(pub Arc<agents::NTuple>);
 
 fn integers(name: &str, value: &Object<'_>, max: u64, allowed: &str) -> PyResult<Vec<u64>> {
     let items = sequence(value)?.ok_or_else(|| wrong_type(name, "a list of integers", value))?;
@@ -59,24 +61,24 @@ fn design(network: &Object<'_>, size: Size, short_tuples: bool) -> PyResult<Desi
 }
 
 #[pymethods]
-impl Network {
+impl NTuple {
     /// From a dict of `NTuple`'s arguments.
     #[new]
     fn new(arguments: &Object<'_>) -> PyResult<Self> {
         let get = |name: &str| arguments.get_item(name);
         let stages = integers("stages", &get("stages")?, 1 << 62, "a tile")?;
         let design = Design {
-            rules: game2048::rules(&get("rules")?)?,
+            rules: games::rules(&get("rules")?)?,
             stages: stages.into_iter().map(|tile| tile as i64).collect(),
             initial_value: number("initial_value", &get("initial_value")?)? as f32,
             coherence: flag("coherence", &get("coherence")?)?,
             ..design(
                 &get("network")?,
-                game2048::size(&get("size")?)?,
+                games::size(&get("size")?)?,
                 flag("short_tuples", &get("short_tuples")?)?,
             )?
         };
-        Ok(Self(Arc::new(NTuple::new(design)?)))
+        Ok(Self(Arc::new(agents::NTuple::new(design)?)))
     }
 
     fn agent(&self) -> Agent {
@@ -102,9 +104,7 @@ impl Network {
                 .map(|episode| episode.row())
                 .collect()
         };
-        let mut array = Output::zeros(py, &[rows.len(), 4], Dtype::Float64)?;
-        array.items().copy_from_slice(rows.as_flattened());
-        Ok(array.into_any())
+        Output::collect(py, &[rows.len(), 4], rows.into_iter().flatten())
     }
 
     /// From a dict of the arguments of `NTuple.train`.
@@ -140,26 +140,30 @@ impl Network {
 
     /// Calls `write` with each piece of the file.
     fn write(&self, py: Python<'_>, write: Py<PyAny>, weights_only: bool) -> PyResult<()> {
-        Ok(py.detach(|| self.0.write_to(Pieces(write), weights_only))?)
+        py.detach(|| self.0.write_to(PyFile(write), weights_only))
+            .map_err(file_error)
     }
 
     /// Calls `read` with a length, for each piece of the file.
     #[staticmethod]
     fn read(py: Python<'_>, read: Py<PyAny>, length: u64) -> PyResult<Self> {
-        match py.detach(|| NTuple::read_from(Pieces(read), length)) {
-            Ok(agent) => Ok(Self(Arc::new(agent))),
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                Err(PyValueError::new_err(error.to_string()))
-            }
-            Err(error) => Err(error.into()),
-        }
+        let agent = py.detach(|| agents::NTuple::read_from(PyFile(read), length));
+        Ok(Self(Arc::new(agent.map_err(file_error)?)))
+    }
+}
+
+/// What is wrong with a file's contents is a `ValueError`.
+fn file_error(error: io::Error) -> PyErr {
+    match error.kind() {
+        io::ErrorKind::InvalidData => PyValueError::new_err(error.to_string()),
+        _ => error.into(),
     }
 }
 
 /// A file behind a Python function. Its exceptions pass through, Ctrl-C's among them.
-struct Pieces(Py<PyAny>);
+struct PyFile(Py<PyAny>);
 
-impl io::Write for Pieces {
+impl io::Write for PyFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         Python::attach(|py| self.0.call1(py, (PyBytes::new(py, bytes),)).map(drop))?;
         Ok(bytes.len())
@@ -170,7 +174,7 @@ impl io::Write for Pieces {
     }
 }
 
-impl io::Read for Pieces {
+impl io::Read for PyFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         Python::attach(|py| {
             let piece = self.0.bind(py).call1((buffer.len(),))?;

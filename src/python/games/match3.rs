@@ -4,15 +4,14 @@ use std::fmt::{self, Display};
 
 use pyo3::prelude::*;
 
-use super::arguments::{choice, flag, integer};
-use super::arrays::{Dtype, Output};
-use super::games::Binding;
-use super::integers::Integers;
-use super::supervise::supervise_if_long;
-use super::{Object, settings};
-use crate::Size;
+use super::Binding;
 use crate::env::{Form, Game};
-use crate::match3::{self, Board, Dynamics, Encoding, Reward, Settings};
+use crate::match3::{self, Board, Dynamics, Encoding, Match3, Reward, Settings};
+use crate::python::Object;
+use crate::python::arguments::{Integers, choice, flag, integer, settings};
+use crate::python::arrays::{Dtype, Output};
+use crate::python::supervise::supervise_if_long;
+use crate::{Control, Replay, Size, json};
 
 type Cell = (usize, usize);
 
@@ -26,6 +25,8 @@ impl Display for Below {
 }
 
 impl Binding for Dynamics {
+    const NAME: &str = "match3";
+
     fn read_settings(arguments: &Object<'_>) -> PyResult<Settings> {
         let get = |name: &str| arguments.get_item(name);
         let encodings = [("kinds", Encoding::Kinds), ("onehot", Encoding::OneHot)];
@@ -65,8 +66,17 @@ impl Binding for Dynamics {
         board.cells()
     }
 
-    fn value(cell: u8) -> i64 {
-        cell.into()
+    fn last_motion(env: &Match3) -> String {
+        json::write(&env.last_motion())
+    }
+
+    fn motions(replay: &Replay<Self>, control: &Control) -> crate::Result<Vec<u8>> {
+        replay.motions(control)
+    }
+
+    fn add_functions(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        add_functions!(module: match3_moves, match3_points);
+        Ok(())
     }
 }
 

@@ -2,16 +2,16 @@
 
 use pyo3::prelude::*;
 
-use super::arrays::{Dtype, Output};
-use super::game2048::{self, EXPONENTS};
-use super::integers::Integers;
-use super::supervise::supervise;
-use super::{Object, detach_if_long};
+use super::EXPONENTS;
 use crate::game2048::board::MAX_INPUT_EXPONENT;
+use crate::python::Object;
+use crate::python::arguments::Integers;
+use crate::python::arrays::{Dtype, Output};
+use crate::python::supervise::{detach_if_long, supervise};
 use crate::{Positions, Rules, Size};
 
 /// An argument of shape `(..., rows, columns)`.
-pub struct Stack<'py> {
+pub struct PositionArray<'py> {
     pub py: Python<'py>,
     pub leading: Vec<usize>,
     pub size: Size,
@@ -19,7 +19,7 @@ pub struct Stack<'py> {
     pub rules: Rules,
 }
 
-impl<'py> Stack<'py> {
+impl<'py> PositionArray<'py> {
     pub fn new(name: &'static str, exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Self> {
         let integers = Integers::new(name, exponents)?;
         let (leading, size) = integers.split_board(2)?;
@@ -30,7 +30,7 @@ impl<'py> Stack<'py> {
             exponents: integers.to_vec(MAX_INPUT_EXPONENT.into(), EXPONENTS, |exponent| {
                 exponent as u8
             })?,
-            rules: game2048::rules(rules)?,
+            rules: super::rules(rules)?,
         })
     }
 

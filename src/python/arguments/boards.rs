@@ -2,11 +2,9 @@
 
 use pyo3::prelude::*;
 
-use super::Object;
-use super::arguments::{number, shown_shape};
-use super::arrays::{Dtype, Output};
-use super::games::Binding;
-use super::integers::Integers;
+use super::{Integers, number, shown_shape};
+use crate::python::Object;
+use crate::python::games::Binding;
 use crate::{Curriculum, Size};
 
 /// One board, or a stack of them.
@@ -64,9 +62,12 @@ impl<'py> Boards<'py> {
 
 pub fn curriculum<G: Binding>(
     game: &G,
-    boards: &Object<'_>,
-    probability: &Object<'_>,
+    arguments: &Object<'_>,
 ) -> PyResult<Option<Curriculum<G::Board>>> {
+    let (boards, probability) = (
+        &arguments.get_item("boards")?,
+        &arguments.get_item("probability")?,
+    );
     if boards.is_none() {
         return Ok(None);
     }
@@ -83,19 +84,4 @@ pub fn curriculum<G: Binding>(
             .collect::<PyResult<_>>()?,
         probability: number("probability", probability)?,
     }))
-}
-
-/// These cells as `board` shows them, in a new int64 array with these `leading` axes.
-pub fn values<'py, G: Binding>(
-    py: Python<'py>,
-    game: &G,
-    leading: &[usize],
-    cells: &[u8],
-) -> PyResult<Object<'py>> {
-    let (rows, columns) = game.shape().size.into();
-    let mut values = Output::zeros(py, &[leading, &[rows, columns]].concat(), Dtype::Int64)?;
-    for (value, &cell) in values.items::<i64>().iter_mut().zip(cells) {
-        *value = G::value(cell);
-    }
-    Ok(values.into_any())
 }
