@@ -56,6 +56,7 @@ pub mod agents;
 mod control;
 mod env;
 mod error;
+mod fork;
 mod game2048;
 mod json;
 pub mod match3;
@@ -66,6 +67,7 @@ mod rng;
 mod rows;
 mod simd;
 mod size;
+mod tensor_file;
 
 pub use control::Control;
 pub use env::{

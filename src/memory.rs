@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::read_to_string;
+use std::path::Path;
 
 use crate::error::{Error, Result};
 
@@ -13,7 +14,7 @@ pub fn check_room(what: impl Display, bytes: u64) -> Result<()> {
         return Ok(());
     }
     let gibibytes = |bytes| bytes as f64 / f64::from(1 << 30);
-    let shortage = match available() {
+    let shortage = match available(Path::new("/")) {
         Some(available) if bytes > available => {
             format!("only {:.1} GiB is available", gibibytes(available))
         }
@@ -38,19 +39,104 @@ fn can_reserve(bytes: u64) -> bool {
     reserved
 }
 
-/// On Linux, which grants more than it has and then kills: the free memory, or a container's limit.
-fn available() -> Option<u64> {
-    let meminfo = read_to_string("/proc/meminfo").ok()?;
-    let line = meminfo
-        .lines()
-        .find_map(|line| line.strip_prefix("MemAvailable:"))?;
-    let free = line.trim().strip_suffix(" kB")?.parse::<u64>().ok()? * 1024;
-    let limits = [
-        "/sys/fs/cgroup/memory.max",
-        "/sys/fs/cgroup/memory/memory.limit_in_bytes",
-    ];
-    let limits = limits
-        .iter()
-        .filter_map(|path| read_to_string(path).ok()?.trim().parse().ok());
-    Some(limits.fold(free, u64::min))
+/// On Linux, which grants more than it has and then kills: the free memory, or what is left of a
+/// limit that a container, Slurm or systemd has set.
+///
+/// `sysinfo` would count the page cache as used, and so refuse work after a large file was read.
+fn available(root: &Path) -> Option<u64> {
+    let read = |path: &str| read_to_string(root.join(path)).unwrap_or_default();
+    let free = field(&read("proc/meminfo"), "MemAvailable:")? * 1024;
+    let groups = read("proc/self/cgroup");
+    let groups = groups.lines().filter_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
+        let is_ours = |each: &&Cgroups| controllers.split(',').any(|it| it == each.controller);
+        Some((CGROUPS.iter().find(is_ours)?, Path::new(group)))
+    });
+    // The limit may be on any group above ours. In a container, only the topmost is to be seen.
+    let left = groups.flat_map(|(cgroups, group)| {
+        let mount = root.join("sys/fs/cgroup").join(cgroups.controller);
+        (group.ancestors()).filter_map(move |group| cgroups.left_in(&mount.join(group)))
+    });
+    Some(left.fold(free, u64::min))
+}
+
+/// The names in one version of Linux's control groups.
+struct Cgroups {
+    controller: &'static str,
+    limit: &'static str,
+    usage: &'static str,
+    /// In `memory.stat`: the page cache, which counts as used but is given up on demand.
+    cache: [&'static str; 2],
+}
+
+const CGROUPS: [Cgroups; 2] = [
+    Cgroups {
+        controller: "memory",
+        limit: "memory.limit_in_bytes",
+        usage: "memory.usage_in_bytes",
+        cache: ["total_active_file", "total_inactive_file"],
+    },
+    Cgroups {
+        controller: "",
+        limit: "memory.max",
+        usage: "memory.current",
+        cache: ["active_file", "inactive_file"],
+    },
+];
+
+impl Cgroups {
+    /// None if this group has no limit.
+    fn left_in(&self, group: &Path) -> Option<u64> {
+        let read = |name: &str| read_to_string(group.join(name)).unwrap_or_default();
+        let number = |name: &str| read(name).trim().parse::<u64>().ok();
+        let (limit, statistics) = (number(self.limit)?, read("memory.stat"));
+        let cache = self.cache.iter().filter_map(|key| field(&statistics, key));
+        let used = number(self.usage)?.saturating_sub(cache.sum());
+        Some(limit.saturating_sub(used))
+    }
+}
+
+/// The number that follows `key` at the start of a line.
+fn field(text: &str, key: &str) -> Option<u64> {
+    let mut lines = text.lines().map(str::split_whitespace);
+    lines.find_map(|mut words| (words.next()? == key).then(|| words.next()?.parse().ok())?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn available_with(files: &[(&str, &str)]) -> Option<u64> {
+        let root = tempfile::tempdir().unwrap();
+        let meminfo = ("proc/meminfo", "MemFree: 1 kB\nMemAvailable:   1000 kB\n");
+        for (path, text) in files.iter().chain([&meminfo]) {
+            let path = root.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        available(root.path())
+    }
+
+    #[test]
+    fn a_limit_on_a_group_above_counts_less_what_is_used_and_not_cached() {
+        let files = [
+            ("proc/self/cgroup", "0::/slurm/job/step\n"),
+            ("sys/fs/cgroup/slurm/job/step/memory.max", "max\n"),
+            ("sys/fs/cgroup/slurm/job/memory.max", "9000\n"),
+            ("sys/fs/cgroup/slurm/job/memory.current", "8000\n"),
+            ("sys/fs/cgroup/slurm/job/memory.stat", "inactive_file 300\nactive_file 20\n"),
+        ];
+        assert_eq!(available_with(&files), Some(1320));
+        assert_eq!(available_with(&files[..2]), Some(1_024_000));
+    }
+
+    #[test]
+    fn a_container_under_version_1_sees_its_limit_at_the_top() {
+        let files = [
+            ("proc/self/cgroup", "5:cpu:/other\n4:memory:/docker/id\n0::/\n"),
+            ("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n"),
+            ("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n"),
+        ];
+        assert_eq!(available_with(&files), Some(4000));
+    }
 }

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::network::{Lookup, Network};
 use super::{Agent, Control, NTuple, Player, heuristic, move_values, position, position_value};
 use crate::error::{Error, Result, check_probability};
+use crate::fork;
 use crate::game2048::{Mover, Rules, Size, with_capacity};
 
 /// The transposition table takes no more positions once they fill this many bytes.
@@ -73,13 +74,13 @@ impl Expectimax {
         if let Some(agent) = &self.value {
             return agent.network_for(size);
         }
-        let mut built_in = self.built_in.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*built_in {
-            Some(network) if network.size == size => Ok(Arc::clone(network)),
-            _ => Ok(Arc::clone(
-                built_in.insert(heuristic::network(size)?.into()),
-            )),
+        let built_in = || self.built_in.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(network) = fork::postponed(|| built_in().clone()).filter(|it| it.size == size) {
+            return Ok(network);
         }
+        let network = Arc::new(heuristic::network(size)?);
+        fork::postponed(|| *built_in() = Some(Arc::clone(&network)));
+        Ok(network)
     }
 }
 

@@ -197,6 +197,13 @@ impl Design {
         memory::check_room("the network", bytes as u64)
     }
 
+    /// A hundred times what any game on this board could score. Only diverging values reach it.
+    pub(super) fn value_bound(&self) -> f32 {
+        let exponent = self.size.max_exponent();
+        let best_score = f32::from(exponent) * 2f32.powi(i32::from(exponent) + 1);
+        100.0 * (best_score + self.initial_value)
+    }
+
     /// The exponents of those `stages` that are tiles.
     pub(super) fn thresholds(&self) -> Vec<u8> {
         self.stages

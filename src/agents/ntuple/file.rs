@@ -4,19 +4,19 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
+use std::sync::atomic::Ordering::Relaxed;
 
 use safetensors::Dtype;
-use safetensors::tensor::{Metadata, TensorInfo};
+use safetensors::tensor::Metadata;
 
 use super::record::{MAX_COUNT, MAX_HISTORY};
 use super::{Design, Episode, NTuple, Record};
 use crate::agents::network::{KINDS, Shared};
 use crate::error::{Error, Result};
-use crate::json::{check_format, parse, write};
+use crate::json::{parse, write};
+use crate::tensor_file::{self, invalid, read_header};
 
-const FORMAT: &str = "game2048/NTuple";
-const VERSION: u64 = 1;
-const MAX_HEADER_BYTES: u64 = 1 << 22;
+const FORMAT: (&str, u64) = ("game2048/NTuple", 1);
 const BUFFER_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -29,10 +29,6 @@ enum Tensor {
     Coherence {
         tuple: usize,
     },
-}
-
-fn invalid(error: Error) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, error)
 }
 
 /// The tensors of a file, in the order in which we write them.
@@ -93,42 +89,16 @@ impl NTuple {
             })
     }
 
-    /// The header, the record that it was made from, and the tensors that follow it.
-    fn header(&self, weights_only: bool) -> (String, Record, Vec<Tensor>, u64) {
-        let record = self.record().clone();
-        let tensors = tensors(
-            &self.design,
-            record.history.len(),
-            self.design.coherence && !weights_only,
-        );
-        let (mut infos, mut order, mut end) = (Vec::new(), Vec::new(), 0);
-        for (name, tensor, dtype, shape) in tensors {
-            let data_offsets = (
-                end,
-                end + shape.iter().product::<usize>() * (dtype.bitsize() / 8),
-            );
-            end = data_offsets.1;
-            infos.push((
-                name,
-                TensorInfo {
-                    dtype,
-                    shape,
-                    data_offsets,
-                },
-            ));
-            order.push(tensor);
-        }
-        let texts = [
-            ("format", FORMAT.into()),
-            ("version", VERSION.to_string()),
-            ("design", write(&self.design)),
-            ("record", write(&record)),
-        ];
-        let texts = texts.map(|(key, text)| (key.into(), text)).into();
-        let header = write(&Metadata::new(Some(texts), infos).expect("the tensors lie end to end"));
-        // Padded, so that a reader can map the tensors in place.
-        let header = format!("{header:0$}", header.len().next_multiple_of(8));
-        let bytes = (8 + header.len() + end) as u64;
+    /// The header, the record that it was made from, the tensors that follow it, and the file's length.
+    fn header(&self, weights_only: bool) -> (Vec<u8>, Record, Vec<Tensor>, u64) {
+        let record = self.with_record(|record| record.clone());
+        let coherence = self.design.coherence && !weights_only;
+        let (layouts, order): (Vec<_>, _) = tensors(&self.design, record.history.len(), coherence)
+            .into_iter()
+            .map(|(name, tensor, dtype, shape)| ((name, dtype, shape), tensor))
+            .unzip();
+        let texts = [("design".into(), write(&self.design)), ("record".into(), write(&record))];
+        let (header, bytes) = tensor_file::header(FORMAT, texts, layouts);
         (header, record, order, bytes)
     }
 
@@ -138,21 +108,25 @@ impl NTuple {
     }
 
     /// Writes the agent, also while it trains. `weights_only` leaves out the coherence tables,
-    /// which only further training needs.
+    /// which only further training needs. An agent that has diverged fails with
+    /// [`io::ErrorKind::InvalidData`].
     pub fn write_to(&self, writer: impl Write, weights_only: bool) -> io::Result<()> {
+        let check = |is_finite: bool| match is_finite && !self.diverged.load(Relaxed) {
+            true => Ok(()),
+            false => Err(invalid(Error::Invalid("the agent cannot be saved: its training diverged".into()))),
+        };
+        check(true)?;
         let (header, record, tensors, _) = self.header(weights_only);
         let mut writer = io::BufWriter::with_capacity(BUFFER_BYTES, writer);
-        writer.write_all(&(header.len() as u64).to_le_bytes())?;
-        writer.write_all(header.as_bytes())?;
+        writer.write_all(&header)?;
         for episode in record.history {
             writer.write_all(episode.row().map(f64::to_le_bytes).as_flattened())?;
         }
         for tensor in tensors {
-            self.visit(tensor, |float| match float.get() {
-                number if number.is_finite() => writer.write_all(&number.to_le_bytes()),
-                _ => Err(io::Error::other(
-                    "the agent cannot be saved: its training diverged",
-                )),
+            self.visit(tensor, |float| {
+                let number = float.get();
+                check(number.is_finite())?;
+                writer.write_all(&number.to_le_bytes())
             })?;
         }
         writer.flush()
@@ -206,54 +180,12 @@ impl NTuple {
     }
 }
 
-fn read_header(reader: &mut impl Read, length: u64) -> io::Result<Metadata> {
-    let refuse = |cause: String| Err(invalid(Error::Invalid(cause)));
-    let truncated = |wanted: u64| {
-        refuse(format!(
-            "it is truncated: it has {length} of at least {wanted} bytes"
-        ))
-    };
-    let mut start = [0; 9];
-    if length < start.len() as u64 {
-        return truncated(start.len() as u64);
-    }
-    reader.read_exact(&mut start)?;
-    let [header_bytes @ .., brace] = start;
-    let header_bytes = u64::from_le_bytes(header_bytes);
-    if brace != b'{' || !(2..=MAX_HEADER_BYTES).contains(&header_bytes) {
-        return refuse("it is not a safetensors file".into());
-    }
-    if length < 8 + header_bytes {
-        return truncated(8 + header_bytes);
-    }
-    let mut header = vec![brace; header_bytes as usize];
-    reader.read_exact(&mut header[1..])?;
-    let metadata: Metadata = match serde_json::from_slice(&header) {
-        Ok(metadata) => metadata,
-        Err(error) => return refuse(format!("its header is damaged: {error}")),
-    };
-    match (8 + header_bytes).saturating_add(metadata.data_len() as u64) {
-        wanted if length < wanted => truncated(wanted),
-        wanted if length > wanted => refuse(format!(
-            "it has {} bytes after its last tensor",
-            length - wanted
-        )),
-        _ => Ok(metadata),
-    }
-}
-
 type Description = (Design, Record, Vec<(String, Tensor)>);
 
 /// What a header says, checked against its tensors, which are given in the file's order.
 fn describe(metadata: &Metadata) -> Result<Description> {
-    let text = |key: &str| metadata.metadata().as_ref()?.get(key).map(String::as_str);
-    check_format(
-        (
-            text("format"),
-            text("version").and_then(|text| text.parse().ok()),
-        ),
-        (FORMAT, VERSION),
-    )?;
+    let text = |key: &str| tensor_file::text(metadata, key);
+    tensor_file::check_format(metadata, FORMAT)?;
     let design: Design =
         parse(text("design").unwrap_or_default()).map_err(|error| error.within("its design"))?;
     let mut record: Record =

@@ -6,6 +6,7 @@ mod learner;
 mod record;
 mod training;
 
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use design::Design;
@@ -16,6 +17,7 @@ use super::expectimax::searcher;
 use super::network::{Network, Table};
 use super::{Agent, Control, Player, Search};
 use crate::error::{Error, Result};
+use crate::fork;
 use crate::game2048::{Rules, Size};
 
 /// Plays the move whose points and learned afterstate value add up to the most.
@@ -25,8 +27,10 @@ pub struct NTuple {
     /// For each weight, the sum of its errors and the sum of their magnitudes.
     coherence: Option<Table>,
     record: Mutex<Record>,
-    /// Held during training.
-    trainer: Mutex<()>,
+    /// The process that trains it now, or 0. A child that was forked meanwhile is free to train.
+    trainer: AtomicU32,
+    /// Training has spoilt the weights.
+    diverged: AtomicBool,
 }
 
 impl NTuple {
@@ -47,7 +51,8 @@ impl NTuple {
             coherence: coherence.transpose()?,
             network: Arc::new(network),
             record: Mutex::new(Record::new(Learning::suited_to(&design))),
-            trainer: Mutex::new(()),
+            trainer: AtomicU32::new(0),
+            diverged: AtomicBool::new(false),
             design,
         })
     }
@@ -60,6 +65,10 @@ impl NTuple {
     /// Its training so far. Training waits while this is held.
     pub fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with_record<T>(&self, work: impl FnOnce(&mut Record) -> T) -> T {
+        fork::postponed(|| work(&mut self.record()))
     }
 
     pub(super) fn network_for(&self, size: Size) -> Result<Arc<Network>> {

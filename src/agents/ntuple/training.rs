@@ -1,7 +1,6 @@
 //! A training run: its settings, its threads and its end.
 
-use std::sync::TryLockError;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -14,9 +13,6 @@ use crate::env::Workers;
 use crate::error::{Error, Result, check_probability};
 use crate::game2048::{Mover, with_capacity};
 use crate::rng::{Purpose, Stream};
-
-/// Far beyond any score.
-const MAX_VALUE: f32 = 1e20;
 
 /// How an agent learns. Start from its [`Record`](super::Record)'s.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,6 +65,25 @@ pub struct Plan {
     pub learning: Option<Learning>,
 }
 
+/// The right to train an agent, which one thread of a process has at a time.
+struct Claim<'a>(&'a AtomicU32);
+
+impl<'a> Claim<'a> {
+    fn new(trainer: &'a AtomicU32) -> Result<Self> {
+        let process = std::process::id();
+        if trainer.swap(process, Relaxed) == process {
+            return Err(Error::Invalid("the agent is training already, in another thread".into()));
+        }
+        Ok(Self(trainer))
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        self.0.store(0, Relaxed);
+    }
+}
+
 impl NTuple {
     /// Learns by playing. `control` counts the episodes; a stop keeps what was learned.
     pub fn train(&self, plan: Plan, control: &Control) -> Result<()> {
@@ -77,44 +92,41 @@ impl NTuple {
                 "training needs a limit: give seconds or episodes".into(),
             ));
         }
-        let learning = plan.learning.unwrap_or_else(|| self.record().learning);
+        let learning = plan.learning.unwrap_or_else(|| self.with_record(|record| record.learning));
         learning.check()?;
         let (start, limit) = (Instant::now(), plan.seconds.map(duration).transpose()?);
         let mut workers = Workers::for_jobs(plan.threads, usize::MAX)?;
-        let trainer = self.trainer.try_lock();
-        if let Err(TryLockError::WouldBlock) = trainer {
-            return Err(Error::Invalid(
-                "the agent is training already, in another thread".into(),
-            ));
-        }
+        let _claim = Claim::new(&self.trainer)?;
 
-        let (seed, first, earlier_seconds) = {
-            let mut record = self.record();
+        let (seed, first, earlier_seconds) = self.with_record(|record| {
             (record.learning, record.seed) = (learning, plan.seed.unwrap_or(record.seed));
             (record.seed, record.episodes, record.seconds)
-        };
+        });
         let end = first
             .saturating_add(plan.episodes.unwrap_or(u64::MAX))
             .min(MAX_COUNT);
-        let diverged = AtomicBool::new(false);
         let goes_on = || {
             control.check().is_ok()
-                && !diverged.load(Relaxed)
+                && !self.diverged.load(Relaxed)
                 && limit.is_none_or(|limit| start.elapsed() < limit)
         };
         let next_episode = || {
-            let mut record = self.record();
-            let number = Some(record.episodes).filter(|&number| number < end && goes_on())?;
-            record.episodes += 1;
-            Some(number)
+            self.with_record(|record| {
+                let number = Some(record.episodes).filter(|&number| number < end && goes_on())?;
+                record.episodes += 1;
+                Some(number)
+            })
         };
+        let bound = self.design.value_bound();
         let count = |moves: usize, value: f32| {
-            if !(-MAX_VALUE..MAX_VALUE).contains(&value) {
-                diverged.store(true, Relaxed);
+            if !(-bound..bound).contains(&value) {
+                self.diverged.store(true, Relaxed);
             }
-            let mut record = self.record();
-            record.moves = (record.moves + moves as u64).min(MAX_COUNT);
-            record.seconds = earlier_seconds + start.elapsed().as_secs_f64();
+            let seconds = earlier_seconds + start.elapsed().as_secs_f64();
+            self.with_record(|record| {
+                record.moves = (record.moves + moves as u64).min(MAX_COUNT);
+                record.seconds = record.seconds.max(seconds);
+            });
             goes_on()
         };
         with_capacity!(self.design.size, N => {
@@ -124,7 +136,7 @@ impl NTuple {
                 while let Some(number) = next_episode() {
                     let mut stream = Stream::new(seed, Purpose::Training, number);
                     let Some(score) = learner.play(mover.deal(&mut stream), &mut stream) else { return };
-                    self.record().add(number, score);
+                    self.with_record(|record| record.add(number, score));
                     if learning.restarts {
                         learner.replay_endings(&mut stream);
                     }
@@ -132,7 +144,7 @@ impl NTuple {
                 }
             });
         });
-        if diverged.into_inner() {
+        if self.diverged.load(Relaxed) {
             return Err(Error::Invalid(format!(
                 "training diverged, and the weights in memory are spoilt: start again from a saved \
                  or a new agent, with a learning_rate below {}",
