@@ -11,7 +11,7 @@ FUZZ_SECONDS ?= 60
 HOST = $(shell rustc --print host-tuple)
 
 .PHONY: demo install notebooks test test-views test-trainers lint format bench soak fuzz sanitize
-.PHONY: dist test-dist clean
+.PHONY: pretrained dist test-dist clean
 
 demo: install
 	$(BIN)/game2048 demo
@@ -59,6 +59,9 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/pip install --quiet .
 	$(BENCH_VENV)/bin/python benches/compare.py $(PICTURE)
 
+pretrained: install $(VENV)/.tools
+	$(BIN)/python tools/pretrain.py
+
 soak: install
 	$(BIN)/python benches/soak.py
 
@@ -68,7 +71,7 @@ fuzz: install
 	$(BIN)/python fuzz/targets.py corpus fuzz/corpus/readers
 	cp Cargo.lock fuzz/
 	cargo +nightly fuzz run readers -- -max_total_time=$(FUZZ_SECONDS) -timeout=10
-	for target in saves batches weights boards arrays; do \
+	for target in saves batches weights trajectories boards arrays; do \
 		$(BIN)/python fuzz/targets.py $$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 || exit; \
 	done
 

@@ -32,7 +32,7 @@ except ModuleNotFoundError as error:
 
 BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 POSITIVE = {"minutes", "steps", "eval_games", "games", "horizon", "capacity", "replays"}
-POSITIVE |= {"minibatch", "learning_rate"}
+POSITIVE |= {"minibatch", "learning_rate", "search_games", "depth"}
 CORNER_WEIGHTS = torch.outer(0.3 ** torch.arange(4), 0.5 ** torch.arange(4)).flatten()
 
 
@@ -47,7 +47,11 @@ class Args:
     seed: int = 0
     device: str = "cpu"
     eval_games: int = 1000
-    """The fresh games of the final evaluation."""
+    """The fresh games of the final evaluation without search."""
+    search_games: int = 100
+    """The fresh games of the final evaluation with search."""
+    depth: int = 2
+    """The moves that the search looks ahead."""
     games: int = 512
     """The games played side by side."""
     horizon: int = 16
@@ -172,18 +176,17 @@ class ReplayBuffer:
         return self.afters[chosen], self.targets[chosen]
 
 
-def evaluate(network: Network, games: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The score and the largest tile of each game's first episode, played to its end."""
-    envs = game2048.VecGame2048(games)
-    boards, _ = envs.reset(seed=seed)
-    scores, tiles = np.zeros((2, games), np.int64)
-    while (playing := tiles == 0).any():
-        actions = np.zeros(games, np.int64)
-        actions[playing] = choose(network, boards[playing])[0]
-        boards, _, terminated, _, info = envs.step(actions)
-        first = terminated & playing
-        scores[first], tiles[first] = info["score"][first], info["max_tile"][first]
-    return scores, tiles
+def searcher(network: Network, gamma: float, depth: int) -> game2048.agents.Expectimax:
+    """An agent that looks `depth` moves ahead. At 1, it plays as the training does."""
+
+    @torch.no_grad()
+    def value(afterstates: np.ndarray) -> Tensor:
+        # In the search's unit, where each move survived pays 1.
+        return network(turn_to_corner(afterstates)).sigmoid().double() * gamma / (1 - gamma)
+
+    return game2048.agents.Expectimax(
+        depth, value, reward="survival", discount=gamma, cutoff=0.02, batch_size=1024
+    )
 
 
 @contextlib.contextmanager
@@ -305,11 +308,13 @@ def main(args: Args) -> None:
     training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
     with reserved(args.run):
         network = train(args, training_seed)
-    scores, tiles = evaluate(network, args.eval_games, evaluation_seed)
-    margin = 1.96 * scores.std() / len(scores) ** 0.5
-    print(f"Mean score of {len(scores):,} fresh games: {scores.mean():,.0f} +- {margin:,.0f}")
-    for tile in (1024, 2048, 4096, 8192):
-        print(f"  reached {tile}: {np.mean(tiles >= tile):6.1%}")
+    reports = []
+    for depth, games in ((1, args.eval_games), (args.depth, args.search_games)):
+        report = game2048.evaluate(searcher(network, args.gamma, depth), games, evaluation_seed)
+        print(f"\n{'With' if reports else 'Without'} search, on fresh games:\n{report}", flush=True)
+        reports.append(report)
+    if min(args.eval_games, args.search_games) > 1:
+        print(f"\nWith search against without: {reports[1].compare(reports[0])}")
 
 
 if __name__ == "__main__":

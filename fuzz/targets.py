@@ -13,6 +13,7 @@ import json
 import pickle
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -126,6 +127,7 @@ def batch_states() -> list[Any]:
 SAVES = [json.loads(path.read_bytes()) for path in sorted(DATA.glob("*.json"))]
 BATCHES = batch_states()
 WEIGHTS = (DATA / "agent-v1.safetensors").read_bytes()
+TRAJECTORIES = (DATA / "trajectories-v1.safetensors").read_bytes()
 
 
 def saves(choices: Choices) -> None:
@@ -186,6 +188,36 @@ def weights(choices: Choices) -> None:
                 agent.train(seconds=1e-4, progress=False)
                 agent.save(path)
             assert agents.NTuple.load(path).size == agent.size
+
+
+def trajectories(choices: Choices) -> None:
+    """A file of `Trajectories`, with its header or some of its numbers changed."""
+    length = 8 + int.from_bytes(TRAJECTORIES[:8], "little")
+    header, body = json.loads(TRAJECTORIES[8:length]), bytearray(TRAJECTORIES[length:])
+    texts = header["__metadata__"]
+    match choices.below(3):
+        case 0:
+            texts["arguments"] = json.dumps(mutated(choices, json.loads(texts["arguments"])))
+        case 1:
+            body[choices.below(len(body))] = choices.below(256)
+    # With checksums that fit, so that they do not hide what lies behind them.
+    parts = {
+        name: body[slice(*header[name]["data_offsets"])]
+        for name in header.keys() - {"__metadata__"}
+    }
+    parts["arguments"] = texts["arguments"].encode()
+    texts["checksums"] = json.dumps({name: zlib.crc32(part) for name, part in parts.items()})
+    text = json.dumps(header if choices.below(3) else mutated(choices, header)).encode()
+    with file_of(len(text).to_bytes(8, "little") + text + body) as path:
+        try:
+            data = game2048.Trajectories.load(path)
+        except ValueError:
+            return
+        assert len(data.returns(0.9)) == len(data)
+        assert data.report().games == len(data.scores)
+        with refusal():
+            assert len(data.replay(choices.below(3))) > 0
+        data.save(path)
 
 
 def boards(choices: Choices) -> None:
@@ -277,7 +309,9 @@ def arrays(choices: Choices) -> None:
         assert pickle.dumps((env, envs)) == before
 
 
-TARGETS = {target.__name__: target for target in (saves, batches, weights, boards, arrays)}
+TARGETS = {
+    target.__name__: target for target in (saves, batches, weights, trajectories, boards, arrays)
+}
 
 
 def write_corpus(folder: Path) -> None:

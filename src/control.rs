@@ -24,7 +24,11 @@ impl Control {
     }
 
     pub(crate) fn advance(&self) {
-        self.done.fetch_add(1, Relaxed);
+        self.advance_by(1);
+    }
+
+    pub(crate) fn advance_by(&self, amount: u64) {
+        self.done.fetch_add(amount, Relaxed);
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -7,14 +7,14 @@ use std::path::Path;
 use crate::error::{Error, Result};
 
 /// Below this, asking the system takes longer than allocating.
-const SMALL: u64 = 1 << 26;
+pub const SMALL: u64 = 1 << 26;
 
 pub fn check_room(what: impl Display, bytes: u64) -> Result<()> {
     if bytes < SMALL {
         return Ok(());
     }
     let gibibytes = |bytes| bytes as f64 / f64::from(1 << 30);
-    let shortage = match available(Path::new("/")) {
+    let shortage = match available() {
         Some(available) if bytes > available => {
             format!("only {:.1} GiB is available", gibibytes(available))
         }
@@ -43,7 +43,11 @@ fn can_reserve(bytes: u64) -> bool {
 /// limit that a container, Slurm or systemd has set.
 ///
 /// `sysinfo` would count the page cache as used, and so refuse work after a large file was read.
-fn available(root: &Path) -> Option<u64> {
+pub fn available() -> Option<u64> {
+    available_under(Path::new("/"))
+}
+
+fn available_under(root: &Path) -> Option<u64> {
     let read = |path: &str| read_to_string(root.join(path)).unwrap_or_default();
     let free = field(&read("proc/meminfo"), "MemAvailable:")? * 1024;
     let groups = read("proc/self/cgroup");
@@ -114,7 +118,7 @@ mod tests {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, text).unwrap();
         }
-        available(root.path())
+        available_under(root.path())
     }
 
     #[test]
@@ -124,7 +128,10 @@ mod tests {
             ("sys/fs/cgroup/slurm/job/step/memory.max", "max\n"),
             ("sys/fs/cgroup/slurm/job/memory.max", "9000\n"),
             ("sys/fs/cgroup/slurm/job/memory.current", "8000\n"),
-            ("sys/fs/cgroup/slurm/job/memory.stat", "inactive_file 300\nactive_file 20\n"),
+            (
+                "sys/fs/cgroup/slurm/job/memory.stat",
+                "inactive_file 300\nactive_file 20\n",
+            ),
         ];
         assert_eq!(available_with(&files), Some(1320));
         assert_eq!(available_with(&files[..2]), Some(1_024_000));
@@ -133,7 +140,10 @@ mod tests {
     #[test]
     fn a_container_under_version_1_sees_its_limit_at_the_top() {
         let files = [
-            ("proc/self/cgroup", "5:cpu:/other\n4:memory:/docker/id\n0::/\n"),
+            (
+                "proc/self/cgroup",
+                "5:cpu:/other\n4:memory:/docker/id\n0::/\n",
+            ),
             ("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n"),
             ("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n"),
         ];

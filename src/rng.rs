@@ -26,6 +26,7 @@ pub enum Purpose {
     Spawn = 5,
     Training = 6,
     Agent = 7,
+    Exploration = 8,
 }
 
 /// The finaliser of SplitMix64.
@@ -55,7 +56,12 @@ fn hash<S: Simd<L>, const L: usize>(simd: S, counter: S::Words, key: S::Words) -
 ///
 /// They are hashed, so that the batches of neighbouring seeds share no game.
 pub fn game_seeds(seed: u64) -> impl Iterator<Item = u64> + Clone {
-    (0..).map(move |game| derive(seed, Purpose::GameSeeds, game))
+    (0..).map(move |game| game_seed(seed, game))
+}
+
+/// One of the [`game_seeds`].
+pub fn game_seed(seed: u64, game: u64) -> u64 {
+    derive(seed, Purpose::GameSeeds, game)
 }
 
 /// A seed from the operating system. `rand`'s thread generator would repeat after a fork.

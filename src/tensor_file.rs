@@ -26,11 +26,24 @@ pub fn header(
 ) -> (Vec<u8>, u64) {
     let (mut infos, mut end) = (Vec::new(), 0);
     for (name, dtype, shape) in tensors {
-        let data_offsets = (end, end + shape.iter().product::<usize>() * (dtype.bitsize() / 8));
+        let data_offsets = (
+            end,
+            end + shape.iter().product::<usize>() * (dtype.bitsize() / 8),
+        );
         end = data_offsets.1;
-        infos.push((name, TensorInfo { dtype, shape, data_offsets }));
+        infos.push((
+            name,
+            TensorInfo {
+                dtype,
+                shape,
+                data_offsets,
+            },
+        ));
     }
-    let marks = [("format".into(), format.into()), ("version".into(), version.to_string())];
+    let marks = [
+        ("format".into(), format.into()),
+        ("version".into(), version.to_string()),
+    ];
     let texts = texts.into_iter().chain(marks).collect();
     let metadata = Metadata::new(Some(texts), infos).expect("the tensors lie end to end");
     // The texts come in a hash map's order, and the same contents must give the same bytes.
@@ -91,4 +104,3 @@ pub fn read_header(reader: &mut impl Read, length: u64) -> io::Result<Metadata> 
         _ => Ok(metadata),
     }
 }
-

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import re
 import signal
@@ -104,3 +105,24 @@ def ctrl_c_after(seconds):
             yield
     finally:
         timer.cancel()
+
+
+@contextlib.contextmanager
+def ctrl_c_within_the_call():
+    """Interrupts on the third signal that is handled. A deaf call has one handled, at its end."""
+    handled = []
+
+    def handle(*_):
+        handled.append(True)
+        if len(handled) == 3:
+            raise KeyboardInterrupt
+
+    gc.collect()  # a finaliser would swallow the exception
+    previous = signal.signal(signal.SIGALRM, handle)
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)

@@ -1,7 +1,9 @@
 import json
+import re
 
 import numpy as np
 import pytest
+import scipy.stats
 from helpers import ctrl_c_after
 from numpy.testing import assert_allclose, assert_equal
 
@@ -98,6 +100,38 @@ def test_intervals_match_the_tables():
         report.score_interval(95)
 
 
+@pytest.mark.parametrize("games", [(2, 2), (3, 40), (200, 150), (30_000, 200_000)], ids=str)
+@pytest.mark.parametrize("shift", [0, 20, -400])
+def test_a_comparison_is_welchs_test(games, shift):
+    rng = np.random.default_rng(0)
+    ours = rng.integers(1000, 2000, games[0]) + shift
+    theirs = rng.integers(0, 3000, games[1])
+    found = report_of(ours, [2] * games[0]).compare(report_of(theirs, [2] * games[1]))
+    expected = scipy.stats.ttest_ind(ours, theirs, equal_var=False)
+    assert found.difference == pytest.approx(ours.mean() - theirs.mean())
+    assert_allclose(found.p_value, expected.pvalue, rtol=1e-8)
+    assert_allclose(found.interval, expected.confidence_interval(), rtol=1e-8)
+
+
+def test_a_comparison_prints_as_a_sentence_and_needs_a_spread():
+    greedy, random = evaluate(Greedy(), 50), evaluate(Random(), 50)
+    assert re.fullmatch(
+        r"The mean .* lower .*p < 0.0001.* unlikely .*\.", str(random.compare(greedy))
+    )
+    assert "could be chance" in str(greedy.compare(greedy))
+    fours, eights = report_of([4, 4], [2, 2]), report_of([8, 8], [2, 2])
+    assert (fours.compare(fours).p_value, fours.compare(eights).p_value) == (1, 0)
+    with pytest.raises(ValueError, match="at least two games"):
+        greedy.compare(evaluate(Greedy(), 1))
+
+
+def test_a_policys_first_game_is_shown_when_asked(capsys):
+    report = evaluate(first_legal, 3, size=2, render_mode="human")
+    assert capsys.readouterr().out.count("Score: ") == report.moves[0] + 1
+    with pytest.warns(UserWarning, match="not shown"):
+        evaluate(Greedy(), 1, render_mode="human")
+
+
 @pytest.mark.parametrize("games", [1, 50])
 def test_reports_and_histories_print_and_plot(games, tmp_path):
     report, history = evaluate(Greedy(), games), NTuple("small").train(episodes=games)
@@ -118,6 +152,7 @@ def test_reports_and_histories_print_and_plot(games, tmp_path):
         (Greedy(), {"first_game": -1}, "first_game must be"),
         (Greedy(), {"seed": None}, "seed must be"),
         (Greedy(), {"threads": 0}, "threads must be"),
+        (Greedy(), {"record": True}, "record does not apply"),
         (Greedy(), {"sice": 3}, "sice"),
         (lambda obs, mask: 0, {}, "one action for each game"),
         (lambda obs, mask: mask.mean(1), {}, "integer actions"),

@@ -2,11 +2,9 @@
 
 import contextlib
 import copy
-import gc
 import json
 import pickle
 import runpy
-import signal
 import subprocess
 import sys
 import threading
@@ -14,7 +12,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import ROOT, run_python
+from helpers import ROOT, ctrl_c_within_the_call, run_python
 from numpy.testing import assert_equal
 
 import game2048
@@ -117,25 +115,70 @@ def test_two_threads_get_whole_steps_or_a_clear_error(make):
     assert_equal(envs.boards, alone.boards)
 
 
-@contextlib.contextmanager
-def ctrl_c_within_the_call():
-    """Interrupts on the third signal that is handled. A deaf call has one handled, at its end."""
-    handled = []
+def test_looking_from_another_thread_undoes_no_step():
+    envs, done = VecGame2048(8, 8, render_mode="ansi"), threading.Event()
 
-    def handle(*_):
-        handled.append(True)
-        if len(handled) == 3:
-            raise KeyboardInterrupt
+    def look():
+        while not done.is_set():
+            with contextlib.suppress(RuntimeError):
+                envs.render()
 
-    gc.collect()  # a finaliser would swallow the exception
-    previous = signal.signal(signal.SIGALRM, handle)
-    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    (thread := threading.Thread(target=look)).start()
+    interval, steps = sys.getswitchinterval(), 0
+    sys.setswitchinterval(1e-5)
     try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
+        while steps < 2000:
+            with contextlib.suppress(RuntimeError):
+                envs.step(envs.sample_actions())
+                steps += 1
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+        sys.setswitchinterval(interval)
+        done.set()
+        thread.join()
+    assert envs.get_attr("moves") == (2000,) * 8
+
+
+def test_a_call_that_would_undo_a_step_is_refused():
+    class SteppedMeanwhile:
+        def __index__(self):
+            envs.step(envs.sample_actions())
+            return 5
+
+    envs = VecGame2048(1)
+    with pytest.raises(RuntimeError, match="in use by another thread"):
+        envs.call("reset", seed=SteppedMeanwhile())
+    assert envs.get_attr("moves")[0] > 0
+
+
+def test_a_reset_through_call_seeds_the_sampled_actions():
+    called, reset = VecGame2048(40), VecGame2048(40)
+    called.call("reset", seed=1)
+    reset.reset(seed=[1] * 40)
+    for _ in range(20):
+        assert_equal(actions := called.sample_actions(), reset.sample_actions())
+        assert_equal(called.step(actions), reset.step(actions))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork")
+def test_a_child_that_is_forked_during_training_can_use_the_agent():
+    code = """if True:
+        import os, signal, threading, game2048
+        agent = game2048.agents.NTuple([(0, 1)], size=2)
+        arguments = {"threads": 2, "progress": False}
+        threading.Thread(target=agent.train, args=[600], kwargs=arguments, daemon=True).start()
+        while not agent.episodes:
+            pass
+        for _ in range(60):
+            if os.fork() == 0:
+                signal.alarm(20)
+                first = agent.episodes
+                agent.train(episodes=1, progress=False)
+                os._exit(agent.episodes - first - 1)
+            if os.wait()[1]:
+                os._exit(1)
+        os._exit(0)
+    """
+    assert run_python("-c", code).returncode == 0
 
 
 def endless_replay():

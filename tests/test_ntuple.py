@@ -171,7 +171,18 @@ def test_training_that_diverges_says_so_and_leaves_the_file(tmp_path):
     agent.train(episodes=20, checkpoint=tmp_path / "agent")
     with pytest.raises(ValueError, match=r"diverged.*learning_rate below 1"):
         agent.train(episodes=10_000, learning_rate=1, checkpoint=tmp_path / "agent")
+    for save in (lambda: agent.save(tmp_path / "agent"), lambda: pickle.dumps(agent)):
+        with pytest.raises(ValueError, match="cannot be saved: its training diverged"):
+            save()
     assert NTuple.load(tmp_path / "agent").episodes == 20
+
+
+def test_saving_twice_gives_the_same_bytes(tmp_path):
+    agent = NTuple([(0, 1)])
+    agent.train(episodes=2)
+    for index in range(8):
+        agent.save(tmp_path / str(index))
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1
 
 
 def test_other_threads_run_meanwhile_and_see_checkpoints(tmp_path):

@@ -170,3 +170,18 @@ def test_watch_without_a_terminal_prints_the_end(tmp_path, capsys):
     assert score in capsys.readouterr().out
     assert main(arguments) == 1
     assert "exists" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("through_a_save", [False, True])
+def test_undo_goes_back_through_every_checkpoint(through_a_save):
+    env, rng = Game2048(6, record=True), np.random.default_rng(0)
+    env.reset(seed=0)
+    saves = [env.to_json()]
+    while env.moves < 600:
+        if not env.step(rng.integers(4))[-1]["illegal"]:
+            saves.append(env.to_json())
+    env = Game2048.from_json(saves[-1]) if through_a_save else env
+    for saved in reversed(saves[:-1]):
+        env._undo()
+        assert env.to_json() == saved
+    assert not env._can_undo()

@@ -2,7 +2,7 @@ import functools
 
 import numpy as np
 import pytest
-from helpers import ctrl_c_after
+from helpers import ctrl_c_within_the_call
 from numpy.testing import assert_allclose, assert_equal
 
 import game2048
@@ -78,5 +78,5 @@ def test_refusals_give_their_reason():
 
 
 def test_ctrl_c_ends_a_solve():
-    with ctrl_c_after(0.1):
+    with ctrl_c_within_the_call():
         solve(3)

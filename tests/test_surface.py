@@ -4,6 +4,7 @@ import ast
 import graphlib
 import inspect
 import pkgutil
+import re
 
 import pytest
 from helpers import ROOT
@@ -58,15 +59,33 @@ def test_imports_run_one_way():
     graph = {path: set(imported_by(path)) for path in PACKAGE.rglob("*.py")}
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
 
-    forbidden = {
-        "simd": ["env", "game2048", "match3", "agents", "python"],
-        "env": ["game2048", "match3", "agents", "python"],
-        "game2048": ["match3", "agents", "python"],
-        "match3": ["game2048", "agents", "python"],
-        "agents": ["python"],
-    }
-    for folder, above in forbidden.items():
+
+def named_from_the_root(source):
+    """The first part of each path that begins at `crate`, also inside `crate::{a::b, c}`."""
+    names = set(re.findall(r"\bcrate::(\w+)", source))
+    for group in re.findall(r"\bcrate::\{(.*?)\};", source, re.DOTALL):
+        while "{" in group:
+            group = re.sub(r"\{[^{}]*\}", "", group)
+        names |= set(re.findall(r"(?:^|,)\s*(\w+)", group))
+    return names
+
+
+def test_the_check_of_the_layers_reads_grouped_imports():
+    source = "use crate::{\n    env::{Game, view::View},\n    Size,\n};\nlet _ = crate::rng::mix;"
+    assert named_from_the_root(source) == {"env", "Size", "rng"}
+
+
+def test_the_engines_imports_run_one_way():
+    folders = {path.name for path in (ROOT / "src").iterdir() if path.is_dir()}
+    games = folders - {"simd", "env", "agents", "python"}
+    allowed = {"simd": set(), "env": {"simd"}, "agents": folders - {"python"}}
+    allowed |= {game: {"simd", "env"} for game in games}
+    # The root exports names from the layers, and a name counts as the layer that it comes from.
+    exports = re.findall(r"pub use (\w+)::(.*?);", (ROOT / "src/lib.rs").read_text("utf-8"), re.S)
+    homes = {name: home for home, names in exports for name in re.findall(r"\w+", names)}
+    for folder, below in allowed.items():
         for path in (ROOT / "src" / folder).rglob("*.rs"):
-            text = path.read_text(encoding="utf-8")
-            assert [name for name in above if f"crate::{name}::" in text] == [], path
-            assert "pyo3" not in text
+            source = re.sub(r"//.*", "", path.read_text(encoding="utf-8"))
+            used = {homes.get(name, name) for name in named_from_the_root(source)}
+            assert used & folders <= below | {folder}, path
+            assert "pyo3" not in source

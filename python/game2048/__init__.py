@@ -2,8 +2,9 @@
 
 `Game2048` is one game and `VecGame2048` a native batch; both follow Gymnasium's interface, as do
 `Match3` and `VecMatch3`. The functions work on arrays of positions, with no game around them.
-`agents` has the baselines, `evaluate` scores a policy, and `solve` gives perfect play on small
-boards. `play` gives a game to play in a notebook.
+`agents` has the baselines and search over your own network. `evaluate` scores a policy, `rollout`
+collects its games, and `solve` gives perfect play on small boards. `play` gives a game to play in
+a notebook.
 """
 
 import importlib as _importlib
@@ -28,8 +29,9 @@ from ._games.game2048.parse import parse_board
 from ._games.game2048.rules import Action, Rules
 from ._games.match3 import Match3, VecMatch3
 from ._play import play
-from .agents._evaluation import evaluate
+from .agents._evaluation import evaluate, rollout
 from .agents._solver import solve
+from .agents._trajectories import Trajectories
 
 __all__ = [
     "Action",
@@ -38,6 +40,7 @@ __all__ = [
     "Match3",
     "Replay",
     "Rules",
+    "Trajectories",
     "VecGame2048",
     "VecMatch3",
     "__version__",
@@ -50,6 +53,7 @@ __all__ = [
     "legal_moves",
     "parse_board",
     "play",
+    "rollout",
     "simd_backend",
     "slide",
     "solve",

@@ -1,8 +1,10 @@
 //! The agents that look at one move at most.
 
-use super::{Agent, Control, Player, move_values, position};
+use super::{Agent, Control, Player, best, move_values, position};
+use crate::env::Game;
+use crate::env::rollout::{Collector, Decisions, Policy, play_in_lockstep};
 use crate::error::Result;
-use crate::game2048::{Action, Mover, Rules, Size, with_capacity};
+use crate::game2048::{Action, Dynamics, Mover, Positions, Rules, Settings, Size, with_capacity};
 use crate::rng::{Purpose, Stream, choose};
 
 /// Plays a uniformly random legal move. It values each at 0.
@@ -18,11 +20,64 @@ impl Agent for Random {
         let (greedy, stream) = (greedy(size, rules)?, Stream::new(0, Purpose::Agent, 0));
         Ok(Box::new(RandomPlayer { greedy, stream }))
     }
+
+    fn as_baseline(&self) -> Option<Baseline> {
+        Some(Baseline::Random)
+    }
 }
 
 impl Agent for Greedy {
     fn player(&self, size: Size, rules: Rules, _: &Control) -> Result<Box<dyn Player>> {
         greedy(size, rules)
+    }
+
+    fn as_baseline(&self) -> Option<Baseline> {
+        Some(Baseline::Greedy)
+    }
+}
+
+/// The agents that decide as quickly as a batch steps, and so play their games in one.
+#[derive(Clone, Copy)]
+pub enum Baseline {
+    Random,
+    Greedy,
+}
+
+impl Baseline {
+    /// Plays one thread's share of the games.
+    pub(super) fn play(self, collector: &Collector<Dynamics>, threads: usize) -> Result<()> {
+        let lanes = collector.lanes(threads);
+        let Settings { size, rules, .. } = *collector.referee.game.settings();
+        let (mut after, mut points) = (vec![0; 4 * lanes * size.cells()], vec![0; 4 * lanes]);
+        let mut legal = vec![[0; 4]; lanes];
+        let mut take_most_points = |cells: &[u8], _: &[u8], decisions: &mut Decisions| {
+            let games = decisions.actions.len();
+            let (points, legal) = (&mut points[..4 * games], &mut legal[..games]);
+            Positions::new(size, cells, rules)?.afterstates(
+                &mut after[..4 * cells.len()],
+                points,
+                legal,
+            );
+            for (points, legal) in points.iter_mut().zip(legal.as_flattened()) {
+                *points -= i64::from(*legal == 0);
+            }
+            for (action, points) in decisions.actions.iter_mut().zip(points.as_chunks().0) {
+                *action = best(points);
+            }
+            for (value, &points) in decisions.action_values.iter_mut().zip(&*points) {
+                *value = if points < 0 {
+                    f32::NEG_INFINITY
+                } else {
+                    points as f32
+                };
+            }
+            Ok(())
+        };
+        let policy = match self {
+            Self::Random => Policy::Uniform(Purpose::Agent),
+            Self::Greedy => Policy::Function(&mut take_most_points),
+        };
+        play_in_lockstep(collector, lanes, policy)
     }
 }
 

@@ -1,12 +1,12 @@
-//! Whole games, for scoring an agent.
+//! Whole games, for scoring an agent or for learning from it.
 
-use std::sync::OnceLock;
 use std::time::Instant;
 
-use super::{Agent, Control};
-use crate::env::{Reset, Workers};
+use super::{Agent, Control, best};
+use crate::env::rollout::{Amount, Collector, Detail, Episode, Request, Rollout};
+use crate::env::{Game, value_of};
 use crate::error::Result;
-use crate::game2048::{Game2048, Settings};
+use crate::game2048::{Action, Dynamics, Game2048, Settings};
 
 /// How one game went.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,37 +35,72 @@ pub fn evaluate(
     threads: Option<usize>,
     control: &Control,
 ) -> Result<Vec<Played>> {
-    let template = Game2048::new(settings.clone())?;
-    let (mut games, failure) = (vec![Played::default(); seeds.len()], OnceLock::new());
-    let jobs = games
-        .iter_mut()
-        .zip(seeds)
-        .take_while(|_| failure.get().is_none());
-    Workers::for_jobs(threads, seeds.len())?.run(jobs, |(played, &seed)| {
-        match play(agent, template.clone(), seed, control) {
-            Ok(game) => *played = game,
-            Err(error) => drop(failure.set(error)),
-        }
-        control.advance();
+    let game = Game2048::new(settings.clone())?;
+    let request = Request {
+        first_game: 0,
+        seed_of: &|number| seeds[number as usize],
+        amount: Amount::Games(seeds.len() as u64),
+        start_boards: &[],
+        epsilon: 0.0,
+        detail: Detail::Summaries,
+        threads,
+    };
+    let summaries = roll_out(agent, Collector::new(&game.referee, request, control)?)?.summaries;
+    let played = summaries.into_iter().map(|game| Played {
+        score: game.score,
+        max_tile: value_of(game.largest_cell),
+        moves: game.steps - game.illegal_steps,
+        truncated: game.truncated,
+        seconds: game.seconds,
     });
-    failure.into_inner().map_or(Ok(games), Err)
+    Ok(played.collect())
 }
 
-fn play(agent: &dyn Agent, mut game: Game2048, seed: u64, control: &Control) -> Result<Played> {
-    let mut player = agent.player(game.settings().size, game.settings().rules, control)?;
-    player.seed(seed);
-    game.reset(Reset::seeded(seed))?;
-    let (start, mut truncated) = (Instant::now(), false);
+/// Plays the collector's games.
+pub(crate) fn roll_out(agent: &dyn Agent, collector: Collector<Dynamics>) -> Result<Rollout> {
+    collector.share(|collector, threads| {
+        if let Some(baseline) = agent.as_baseline() {
+            return baseline.play(collector, threads);
+        }
+        let mut game = Game2048::new(collector.referee.game.settings().clone())?;
+        while let Some(episode) = collector.start(false) {
+            play(agent, &mut game, episode, collector)?;
+        }
+        Ok(())
+    })
+}
+
+fn play(
+    agent: &dyn Agent,
+    game: &mut Game2048,
+    mut episode: Episode,
+    collector: &Collector<Dynamics>,
+) -> Result<()> {
+    let Settings { size, rules, .. } = *game.settings();
+    let mut player = agent.player(size, rules, collector.control)?;
+    player.seed(episode.summary.seed);
+    game.reset(collector.reset_of(&episode))?;
+    let (start, mut truncated, mut mask) = (Instant::now(), false, [0; 4]);
     while !game.done() {
-        control.check()?;
-        let step = game.step(player.act(game.board().exponents())?)?;
+        if !collector.goes_on()? {
+            return Ok(());
+        }
+        let board = game.board();
+        let (action, values) = match collector.request.detail {
+            Detail::ActionValues => {
+                let values = player.action_values(board.exponents())?;
+                (best(&values), values.map(|value| value as f32))
+            }
+            _ => (player.act(board.exponents())?.into(), [0.0; 4]),
+        };
+        game.action_mask(&mut mask);
+        let step =
+            game.step(Action::ALL[episode.choose(board.exponents(), &mask, action, &values)])?;
+        episode.pay(step.reward as f32)?;
         truncated = step.truncated && !step.terminated;
     }
-    Ok(Played {
-        score: game.score(),
-        max_tile: game.board().max_tile(),
-        moves: game.moves(),
-        truncated,
-        seconds: start.elapsed().as_secs_f64(),
-    })
+    let seconds = start.elapsed().as_secs_f64();
+    episode.end(game.board().exponents(), game.score(), truncated, seconds);
+    collector.count_steps(episode.summary.steps);
+    collector.finish(episode)
 }

@@ -20,15 +20,19 @@ mod ntuple;
 mod solver;
 
 pub use baselines::{Greedy, Random};
+pub(crate) use evaluation::roll_out;
 pub use evaluation::{Played, evaluate};
+pub(crate) use expectimax::{BatchedSearch, Objective};
 pub use expectimax::{Expectimax, Search};
 pub use monte_carlo::MonteCarlo;
 pub use ntuple::{Design, Episode, Learning, NTuple, Plan, Record};
 pub use solver::Solution;
 
+use std::hint::select_unpredictable;
 use std::time::Duration;
 
 pub use crate::control::Control;
+use crate::env::Workers;
 use crate::error::{Error, Result};
 use crate::game2048::{Action, Moves, Rules, Size};
 
@@ -41,6 +45,11 @@ pub trait Agent: Send + Sync {
         rules: Rules,
         control: &'a Control,
     ) -> Result<Box<dyn Player + 'a>>;
+
+    #[doc(hidden)]
+    fn as_baseline(&self) -> Option<baselines::Baseline> {
+        None
+    }
 }
 
 /// An agent at work on positions of one size, given as exponents row by row.
@@ -59,16 +68,54 @@ pub trait Player {
     }
 }
 
+/// Fills `answers` with what `ask` gives for each position. `control` counts the positions.
+///
+/// A `seed` is for an agent that samples. Its draws run on from one position to the next, so it
+/// works on one thread.
+pub(crate) fn answer_each<T: Send>(
+    agent: &dyn Agent,
+    (size, rules, exponents): (Size, Rules, &[u8]),
+    (seed, threads): (Option<u64>, Option<usize>),
+    answers: &mut [T],
+    ask: impl Fn(&mut dyn Player, &[u8]) -> Result<T> + Sync,
+    control: &Control,
+) -> Result<()> {
+    /// Positions differ in cost, so each thread takes several parts.
+    const PARTS_PER_THREAD: usize = 16;
+    if answers.is_empty() {
+        return agent.player(size, rules, control).map(drop);
+    }
+    let mut workers = Workers::for_jobs(seed.map_or(threads, |_| Some(1)), answers.len())?;
+    let part = match workers.threads() {
+        1 => answers.len(),
+        threads => answers.len().div_ceil(threads * PARTS_PER_THREAD),
+    };
+    let answer_part = |(answers, exponents): (&mut [T], &[u8])| {
+        let mut player = agent.player(size, rules, control)?;
+        player.seed(seed.unwrap_or(0));
+        for (answer, position) in answers.iter_mut().zip(exponents.chunks(size.cells())) {
+            control.check()?;
+            *answer = ask(&mut *player, position)?;
+            control.advance();
+        }
+        Ok(())
+    };
+    let mut results = vec![Ok(()); answers.len().div_ceil(part)];
+    let parts = answers
+        .chunks_mut(part)
+        .zip(exponents.chunks(part * size.cells()));
+    workers.run(parts.zip(&mut results), |(part, result)| {
+        *result = answer_part(part)
+    });
+    results.into_iter().collect()
+}
+
 /// The index of the first of the largest values.
 #[inline(always)]
-fn best(values: &[f64; 4]) -> usize {
-    (1..4).fold(0, |best, each| {
-        if values[each] > values[best] {
-            each
-        } else {
-            best
-        }
-    })
+pub(crate) fn best<T: Copy + PartialOrd>(values: &[T; 4]) -> usize {
+    let first = usize::from(values[1] > values[0]);
+    let second = 2 + usize::from(values[3] > values[2]);
+    select_unpredictable(values[second] > values[first], second, first)
 }
 
 /// A time limit, checked.

@@ -9,6 +9,7 @@ use crate::rng::{Stream, Streams};
 /// Beyond what play reaches, and far from overflow. A saved score stops here, so that a game which
 /// was loaded near it can be loaded again.
 pub const MAX_SAVED_SCORE: i64 = 1 << 62;
+const UNKNOWN: u32 = u32::MAX;
 
 /// `L` games. The `u32` fields hold one bit per lane.
 #[derive(Clone)]
@@ -30,6 +31,8 @@ pub struct Block<G: Game, const L: usize> {
     pub steps: Counter<L>,
     pub seeds: [u64; L],
     pub episodes: [u64; L],
+    /// Of the lanes in `from_start_board`. The others' are not kept up.
+    start_board_indices: [u32; L],
 }
 
 /// One game's state apart from its board, as saves hold it.
@@ -43,6 +46,9 @@ pub struct Progress {
     pub done: bool,
     pub illegal: bool,
     pub from_start_board: bool,
+    /// A save need not know it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_board_index: Option<u32>,
     #[serde(with = "as_text")]
     pub seed: u64,
     pub episode: u64,
@@ -89,7 +95,13 @@ impl<G: Game, const L: usize> Block<G, L> {
             steps: Counter::ZERO,
             seeds: [0; L],
             episodes: [0; L],
+            start_board_indices: [UNKNOWN; L],
         }
+    }
+
+    pub fn start_board_index(&self, lane: usize) -> Option<u32> {
+        Some(self.start_board_indices[lane])
+            .filter(|&index| bit(self.from_start_board, lane) && index != UNKNOWN)
     }
 
     pub fn progress(&self, lane: usize) -> Progress {
@@ -101,6 +113,7 @@ impl<G: Game, const L: usize> Block<G, L> {
             done: bit(self.done, lane),
             illegal: bit(self.illegal, lane),
             from_start_board: bit(self.from_start_board, lane),
+            start_board_index: self.start_board_index(lane),
             seed: self.seeds[lane],
             episode: self.episodes[lane],
             stream: self.streams.get(lane),
@@ -116,6 +129,9 @@ impl<G: Game, const L: usize> Block<G, L> {
         set_bit(&mut self.done, lane, progress.done);
         set_bit(&mut self.illegal, lane, progress.illegal);
         set_bit(&mut self.from_start_board, lane, progress.from_start_board);
+        if progress.from_start_board {
+            self.start_board_indices[lane] = progress.start_board_index.unwrap_or(UNKNOWN);
+        }
         self.seeds[lane] = progress.seed;
         self.episodes[lane] = progress.episode;
         self.streams.set(lane, progress.stream);

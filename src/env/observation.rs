@@ -269,7 +269,7 @@ impl Observations<'_> {
         }
     }
 
-    pub(super) fn write(self, form: Form, backend: Backend, size: Size, cells: &[u8]) {
+    pub(crate) fn write(self, form: Form, backend: Backend, size: Size, cells: &[u8]) {
         match self {
             Self::Cells(out) => out.copy_from_slice(cells),
             Self::Uint8(out) => form.encode(backend, size, cells, out),

@@ -1,11 +1,9 @@
 //! How episodes start and end, for one game and for many alike.
 
-use serde::{Deserialize, Serialize};
-
 use super::block::MAX_SAVED_SCORE;
-use super::{Block, Game, IllegalMove, Limits, Progress, Real};
-use crate::error::{Error, Result, check_probability};
-use crate::rng::{Chance, Purpose, Stream, choose};
+use super::{Block, Game, IllegalMove, Limits, Progress, Real, StartBoards};
+use crate::error::{Error, Result};
+use crate::rng::{Purpose, Stream};
 use crate::simd::{Lanes, Simd};
 
 /// The largest score to start from. Doubles, and so JSON readers, hold it exactly.
@@ -51,26 +49,6 @@ impl<'a, Board> Reset<'a, Board> {
     }
 }
 
-/// Positions that a share of new episodes starts from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Curriculum<Board> {
-    /// The positions, which are equally likely.
-    pub boards: Vec<Board>,
-    /// The share of episodes.
-    pub probability: f64,
-}
-
-impl<Board> Curriculum<Board> {
-    /// Draws from a stream of its own, so the other episodes are as without a curriculum.
-    fn pick(&self, seed: u64, episode: u64) -> Option<&Board> {
-        let mut stream = Stream::new(seed, Purpose::Curriculum, episode);
-        Chance::new(self.probability)
-            .happens(stream.draw())
-            .then(|| &self.boards[choose(stream.draw(), self.boards.len() as u32).0 as usize])
-    }
-}
-
 /// What a step gave each lane.
 pub struct Outcome<R, V, const L: usize> {
     pub rewards: [R; L],
@@ -82,7 +60,7 @@ pub struct Outcome<R, V, const L: usize> {
 pub struct Referee<G: Game> {
     pub game: G,
     pub limits: Limits,
-    pub curriculum: Option<Curriculum<G::Board>>,
+    pub curriculum: Option<StartBoards<G::Board>>,
 }
 
 impl<G: Game> Referee<G> {
@@ -95,21 +73,17 @@ impl<G: Game> Referee<G> {
         })
     }
 
-    pub fn with_curriculum(&self, curriculum: Option<Curriculum<G::Board>>) -> Result<Self> {
-        if let Some(Curriculum {
-            boards,
-            probability,
-        }) = &curriculum
-        {
-            check_probability("probability", *probability)?;
-            if boards.is_empty() {
-                return Err(Error::must_be("boards", "at least one position", "none"));
-            }
-            for (index, board) in boards.iter().enumerate() {
-                let checked = self.game.check_start(board);
-                checked.map_err(|error| error.within(format!("boards[{index}]")))?;
-            }
-        }
+    /// Refuses the first of these boards that an episode may not start from, by its index.
+    pub fn check_starts(&self, name: &str, boards: &[G::Board]) -> Result<()> {
+        boards.iter().enumerate().try_for_each(|(index, board)| {
+            let checked = self.game.check_start(board);
+            checked.map_err(|error| error.within(format!("{name}[{index}]")))
+        })
+    }
+
+    pub fn with_curriculum(&self, curriculum: Option<StartBoards<G::Board>>) -> Result<Self> {
+        let curriculum = curriculum.map(StartBoards::prepared).transpose()?;
+        self.check_starts("boards", curriculum.as_ref().map_or(&[], |it| &it.boards))?;
         Ok(Self {
             game: self.game.clone(),
             limits: self.limits,
@@ -139,10 +113,12 @@ impl<G: Game> Referee<G> {
             None => (block.seeds[lane], block.episodes[lane].wrapping_add(1)),
         };
         let mut stream = Stream::new(seed, Purpose::Episode, episode);
-        let start_board = match (&self.curriculum, reset.board) {
-            (Some(curriculum), None) => curriculum.pick(seed, episode),
+        let picked = match (&self.curriculum, reset.board) {
+            (Some(curriculum), None) => (curriculum.pick(seed, episode))
+                .map(|index| (index, &curriculum.boards[index as usize])),
             _ => None,
         };
+        let (start_board_index, start_board) = picked.unzip();
         match reset.board.or(start_board) {
             Some(board) => self.game.place(&mut block.boards, lane, board),
             None => self.game.deal(&mut block.boards, lane, &mut stream),
@@ -155,6 +131,7 @@ impl<G: Game> Referee<G> {
             done: false,
             illegal: false,
             from_start_board: start_board.is_some(),
+            start_board_index,
             seed,
             episode,
             stream,

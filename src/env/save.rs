@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Autoreset, Curriculum, Env, Game, Progress, Recording, Replay, VecEnv, VecSettings};
+use super::{Autoreset, Env, Game, Progress, Recording, Replay, StartBoards, VecEnv, VecSettings};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::json::{check_format, parse_under, write, write_under};
@@ -82,7 +82,7 @@ struct SavedGame<G: Game> {
     format: String,
     version: u64,
     settings: G::Settings,
-    start_boards: Option<Curriculum<G::Board>>,
+    start_boards: Option<StartBoards<G::Board>>,
     board: G::Board,
     progress: Progress,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -104,7 +104,7 @@ struct SavedBatch<G: Game> {
     format: String,
     version: u64,
     settings: G::Settings,
-    start_boards: Option<Curriculum<G::Board>>,
+    start_boards: Option<StartBoards<G::Board>>,
     autoreset: Autoreset,
     threads: Option<usize>,
     games: Vec<(G::Board, Progress, Stream)>,

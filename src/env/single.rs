@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::block::bit;
 use super::view::ViewWriter;
 use super::{
-    Block, Curriculum, Game, Observations, Progress, Recording, Referee, Reset, Shape, View,
+    Block, Curriculum, Game, Observations, Progress, Recording, Referee, Reset, Shape, StartBoards,
+    View,
 };
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, entropy};
@@ -153,6 +154,13 @@ impl<G: Game> Env<G> {
 
     /// Sets or clears the positions that later episodes may start from.
     pub fn set_start_boards(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
+        self.set_curriculum(curriculum.map(Into::into))
+    }
+
+    pub(crate) fn set_curriculum(
+        &mut self,
+        curriculum: Option<StartBoards<G::Board>>,
+    ) -> Result<()> {
         self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
         self.note_change(None);
         Ok(())

@@ -10,7 +10,8 @@ use super::step::{BatchStep, first_lanes};
 use super::view::ViewWriter;
 use super::workers::Workers;
 use super::{
-    Block, Curriculum, Env, Form, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape, View,
+    Block, Curriculum, Env, Form, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape,
+    StartBoards, View,
 };
 use crate::control::Control;
 use crate::error::{Error, Result};
@@ -60,7 +61,11 @@ pub struct VecEnv<G: Game> {
 }
 
 impl<G: Game> VecEnv<G> {
-    fn blank(referee: Referee<G>, games: usize, vec_settings: VecSettings) -> Result<Self> {
+    pub(super) fn blank(
+        referee: Referee<G>,
+        games: usize,
+        vec_settings: VecSettings,
+    ) -> Result<Self> {
         if !(1..=MAX_GAMES).contains(&games) {
             return Err(Error::must_be(
                 "num_envs",
@@ -214,8 +219,20 @@ impl<G: Game> VecEnv<G> {
         (0..self.games).map(|game| bit(self.blocks[game / WIDTH].from_start_board, game % WIDTH))
     }
 
+    /// For each game, the index of the curriculum's position that its episode began from.
+    pub(crate) fn start_board_indices(&self) -> impl Iterator<Item = Option<u32>> {
+        (0..self.games).map(|game| self.blocks[game / WIDTH].start_board_index(game % WIDTH))
+    }
+
     /// Sets or clears the positions that later episodes may start from.
     pub fn set_start_boards(&mut self, curriculum: Option<Curriculum<G::Board>>) -> Result<()> {
+        self.set_curriculum(curriculum.map(Into::into))
+    }
+
+    pub(crate) fn set_curriculum(
+        &mut self,
+        curriculum: Option<StartBoards<G::Board>>,
+    ) -> Result<()> {
         self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
         Ok(())
     }

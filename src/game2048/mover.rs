@@ -134,7 +134,10 @@ impl<const N: usize> Mover<N> {
 
     /// Each way for a tile to appear: the cell, the tile's exponent and the probability.
     #[inline]
-    pub fn outcomes(&self, after: &[u8; N]) -> impl Iterator<Item = (usize, u8, f64)> {
+    pub fn outcomes<'a>(
+        &self,
+        after: &'a [u8; N],
+    ) -> impl Iterator<Item = (usize, u8, f64)> + use<'a, N> {
         let empty = (0..self.size.cells()).filter(|&cell| after[cell] == 0);
         let (count, four) = (empty.clone().count() as f64, self.rules.four_probability);
         let tiles = [(1, (1.0 - four) / count), (2, four / count)];

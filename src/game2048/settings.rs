@@ -22,6 +22,29 @@ pub enum Reward {
     Table(Vec<f64>),
 }
 
+impl Reward {
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Reward::Table(table) = self {
+            if table.is_empty() {
+                return Err(Error::must_be(
+                    "reward",
+                    "a sequence of at least one number",
+                    "none",
+                ));
+            }
+            if let Some(entry) = table.iter().find(|&&entry| !(entry as f32).is_finite()) {
+                let entry = format!("{entry:?}");
+                return Err(Error::must_be(
+                    "each entry of reward",
+                    "finite as a float32",
+                    entry,
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
 /// The arguments of an environment. Start from the default, and set its fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -102,23 +125,6 @@ impl Settings {
                 self.target,
             ));
         }
-        if let Reward::Table(table) = &self.reward {
-            if table.is_empty() {
-                return Err(Error::must_be(
-                    "reward",
-                    "a sequence of at least one number",
-                    "none",
-                ));
-            }
-            if let Some(entry) = table.iter().find(|&&entry| !(entry as f32).is_finite()) {
-                let entry = format!("{entry:?}");
-                return Err(Error::must_be(
-                    "each entry of reward",
-                    "finite as a float32",
-                    entry,
-                ));
-            }
-        }
-        Ok(())
+        self.reward.check()
     }
 }

@@ -8,6 +8,7 @@ use numpy::npyffi::{PY_ARRAY_API, PyArrayObject_fields, npy_intp};
 use numpy::{
     Element, PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods, dtype,
 };
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 use pyo3::{ffi, intern};
@@ -276,6 +277,13 @@ impl<'py> Input<'py> {
             slice::from_raw_parts(fields(array).data.cast(), array.len())
         }))
     }
+}
+
+/// Copies out a float64 array that is as long as `out`. Python has made it so.
+pub fn read_floats(array: &Bound<'_, PyAny>, out: &mut [f64]) -> PyResult<()> {
+    let copy = |items: &[f64]| (items.len() == out.len()).then(|| out.copy_from_slice(items));
+    let copied = Input::new(array)?.read(copy).flatten();
+    copied.ok_or_else(|| PyTypeError::new_err(format!("expected {} float64 numbers", out.len())))
 }
 
 pub fn numpy_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {

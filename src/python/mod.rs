@@ -4,6 +4,7 @@ mod agents;
 mod arguments;
 mod arrays;
 mod envs;
+mod files;
 mod games;
 mod outputs;
 mod supervise;
@@ -65,9 +66,13 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::agents::{Agent, NTuple, Solution};
+    use super::agents::rollout::{discounted_returns, play_games};
+    #[pymodule_export]
+    use super::agents::{Agent, BatchedSearch, NTuple, Solution};
     #[pymodule_export]
     use super::envs::{Env, Replay, VecEnv};
+    #[pymodule_export]
+    use super::files::{read_tensor_header, tensor_header};
     #[pymodule_export]
     use super::{IllegalMoveError, game_seeds, simd_backend};
 

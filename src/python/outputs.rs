@@ -13,7 +13,7 @@ use pyo3::types::{IntoPyDict, PyDict, PyString};
 use super::Object;
 use super::arrays::{Dtype, Output, Recycler};
 use crate::env::{Form, Game};
-use crate::{Observations, Presentation, Shape, Size, View};
+use crate::{Backend, Observations, Presentation, Shape, Size, View};
 
 /// What `reset` returns: the observation and the info.
 pub type Observed<'py> = (Object<'py>, Bound<'py, PyDict>);
@@ -58,8 +58,26 @@ pub fn encoded<'a>(observations: &'a mut Output) -> Observations<'a> {
     }
 }
 
+/// The observations and the bool masks of some games, from their cells and their masks' bytes.
+pub fn observe_cells<'py>(
+    py: Python<'py>,
+    game: &impl Game,
+    cells: &[u8],
+    masks: &[u8],
+) -> PyResult<(Object<'py>, Object<'py>)> {
+    let (Shape { size, actions, .. }, presentation) = (game.shape(), game.presentation());
+    let (games, (axes, dtype)) = (cells.len() / size.cells(), layout(size, &presentation));
+    let mut observations = Output::zeros(py, &[&[games], &axes[..]].concat(), dtype)?;
+    encoded(&mut observations).write(presentation.obs, Backend::selected()?, size, cells);
+    let masks = || Output::collect(py, &[games, actions], masks.iter().map(|&flag| flag != 0));
+    match presentation.mask_in_obs {
+        true => Ok((with_mask(observations.into_any(), masks()?)?, masks()?)),
+        false => Ok((observations.into_any(), masks()?)),
+    }
+}
+
 /// The observation under `mask_in_obs`.
-pub fn with_mask<'py>(observation: Object<'py>, mask: Object<'py>) -> PyResult<Object<'py>> {
+fn with_mask<'py>(observation: Object<'py>, mask: Object<'py>) -> PyResult<Object<'py>> {
     let (py, dict) = (mask.py(), PyDict::new(mask.py()));
     dict.set_item(intern!(py, "action_mask"), mask)?;
     dict.set_item(intern!(py, "observations"), observation)?;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use pyo3::prelude::*;
 
 use super::Object;
-use crate::Control;
+use crate::{Control, Error};
 
 const TICK: Duration = Duration::from_millis(50);
 
@@ -44,13 +44,6 @@ pub fn supervise<T: Send>(
     work: impl FnOnce(&Control) -> crate::Result<T> + Send,
 ) -> PyResult<T> {
     let (control, callback) = (&Control::default(), progress.as_unbound());
-    let tick = |py: Python<'_>| {
-        py.check_signals()?;
-        if !callback.is_none(py) {
-            callback.call1(py, (control.done(),))?;
-        }
-        PyResult::Ok(())
-    };
     progress.py().detach(|| {
         thread::scope(|scope| {
             let (alive, ended) = channel::<()>();
@@ -59,9 +52,51 @@ pub fn supervise<T: Send>(
                 work(control)
             })?;
             while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                Python::attach(tick).inspect_err(|_| control.stop())?;
+                Python::attach(|py| tick(py, callback, control)).inspect_err(|_| control.stop())?;
             }
             Ok(worker.join().unwrap_or_else(|panic| resume_unwind(panic))?)
         })
     })
+}
+
+/// For long work that calls the user's Python, which must happen on the caller's thread.
+pub struct Callbacks<'a> {
+    progress: &'a Py<PyAny>,
+    control: &'a Control,
+    exception: Option<PyErr>,
+}
+
+impl Callbacks<'_> {
+    /// Runs `work` without the GIL. An exception from a callback passes through unchanged.
+    pub fn run<T: Send>(
+        progress: &Object<'_>,
+        work: impl FnOnce(&mut Callbacks, &Control) -> crate::Result<T> + Send,
+    ) -> PyResult<T> {
+        let (py, progress, control) = (progress.py(), progress.as_unbound(), &Control::default());
+        let mut callbacks = Callbacks {
+            progress,
+            control,
+            exception: None,
+        };
+        let result = py.detach(|| work(&mut callbacks, control));
+        result.map_err(|error| callbacks.exception.unwrap_or_else(|| error.into()))
+    }
+
+    /// Shows the progress, listens for Ctrl-C, and then runs `callback`.
+    pub fn call(&mut self, callback: impl FnOnce(Python<'_>) -> PyResult<()>) -> crate::Result<()> {
+        let called =
+            Python::attach(|py| tick(py, self.progress, self.control).and_then(|()| callback(py)));
+        called.map_err(|exception| {
+            self.exception = Some(exception);
+            Error::Stopped
+        })
+    }
+}
+
+fn tick(py: Python<'_>, progress: &Py<PyAny>, control: &Control) -> PyResult<()> {
+    py.check_signals()?;
+    if !progress.is_none(py) {
+        progress.call1(py, (control.done(),))?;
+    }
+    Ok(())
 }

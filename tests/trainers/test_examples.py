@@ -286,9 +286,13 @@ def test_afterstate_targets_stop_at_an_episodes_end():
 
 def test_afterstate_value_learns(tmp_path, capsys):
     afterstate_value.main(
-        afterstate_value.Args(run=tmp_path, steps=200_000, width=64, eval_games=200)
+        afterstate_value.Args(
+            run=tmp_path, steps=200_000, width=64, eval_games=200, search_games=40
+        )
     )
-    assert mean_score(capsys.readouterr().out) > 3000  # random play scores 1,095
+    means = re.findall(r"Mean score +([\d,]+)", capsys.readouterr().out)
+    plain, searching = (int(mean.replace(",", "")) for mean in means)
+    assert searching > plain > 3000  # random play scores 1,095
     assert logged_steps(tmp_path)[-1] >= 200_000
     for path, width in ((tmp_path / "weights.pt", 64), (DATA / "afterstate-weights-v1.pt", 4)):
         saved = torch.load(path)

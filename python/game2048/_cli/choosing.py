@@ -18,7 +18,8 @@ AGENTS: dict[str, type[agents.Agent]] = {
     "perfect": agents.Solution,
 }
 DEFAULT_GAME = "2048"
-HELP = f"{', '.join(AGENTS)}, or a file that 'game2048 train' saved"
+PRETRAINED = "pretrained"
+HELP = f"{', '.join(AGENTS)}, {PRETRAINED}, or a file that 'game2048 train' saved"
 USUAL = "The default is expectimax, or greedy where expectimax cannot play."
 
 
@@ -134,7 +135,10 @@ def choose(
             return agents.Expectimax(**search, **ruled)
         case "perfect":
             return agents.Solution(size or 4, **ruled)
-    if not Path(name).exists():
+    if name == PRETRAINED and not Path(name).is_file():
+        trained = agents.NTuple.pretrained()
+    elif Path(name).exists():
+        trained = agents.NTuple.load(name)
+    else:
         raise ValueError(f"The agent must be {HELP}, but there is no file {name!r}.")
-    trained = agents.NTuple.load(name)
     return agents.Expectimax(value=trained, **search, **ruled) if search else trained

@@ -1,16 +1,18 @@
 """What the single and the batched environment share on the Python side."""
 
+import copy
 import copyreg
 import json
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
+from .._common.numbers import as_floats
 from .._common.pickles import PICKLE_VERSION, check_pickle
 from .._views.human import Viewer
 from .options import known_options
@@ -35,13 +37,40 @@ class NativeEnv:
         def _spaces(self) -> tuple[list[int], np.dtype[Any], int, bool, int]: ...
         def _set_start_boards(self, arguments: dict[str, Any]) -> None: ...
 
-    def set_start_boards(self, boards: ArrayLike | None, probability: float = 1.0) -> None:
+    def set_start_boards(
+        self,
+        boards: ArrayLike | None,
+        probability: float = 1.0,
+        *,
+        weights: ArrayLike | None = None,
+        encoding: Literal["values", "exponents"] = "values",
+    ) -> None:
         """Start that share of new episodes from one of these positions: a curriculum.
 
-        `boards` is one `board`, or several as `(count, rows, columns)`. `None` clears it.
-        `from_start_board` marks the episodes that began so, to keep them out of statistics.
+        `from_start_board` marks the episodes that began so, to keep them out of statistics, and
+        `start_board_index` says from which board.
+
+        Args:
+            boards: One board, or several as `(count, rows, columns)`. `None` clears them.
+            probability: The share of episodes that start from one.
+            weights: How likely each board is, in any unit. By default all are equally likely.
+            encoding: `"exponents"` takes the boards as observations and rollouts hold them.
         """
+        if weights is not None:
+            if (array := as_floats("weights", weights)).ndim > 1:
+                raise ValueError(
+                    f"weights must hold a number for each board, got shape {array.shape}"
+                )
+            weights = array.ravel().tolist()
         self._set_start_boards(locals())
+
+    def _arguments(self) -> dict[str, Any]:
+        """The arguments that make an environment with these settings, ready for JSON."""
+        settings = self._saved_settings() | self._saved_settings()["presentation"]
+        del settings["presentation"], settings["render_mode"]
+        dtype, reward = "float32" if settings.pop("float32") else None, settings["reward"]
+        reward = reward if isinstance(reward, str) else reward["table"]
+        return copy.deepcopy({**settings, "dtype": dtype, "reward": reward})
 
     def _saved_settings(self) -> dict[str, Any]:
         """The settings, as a save has them."""

@@ -11,7 +11,7 @@ from .._envs.registry import classes_of
 from .._envs.single import SingleEnv
 from .._games.game2048.envs import Game2048
 from ..agents import Agent, Expectimax
-from ..agents._evaluation import check_agent
+from ..agents._playing import check_agent
 
 
 class Hint(NamedTuple):
@@ -28,8 +28,8 @@ class Hint(NamedTuple):
 
 
 def ask_agent(agent: Agent, cells: Any) -> Hint:
-    values = agent.action_values(cells)
-    is_plain = agent._acts_natively() and len(set(values[np.isfinite(values)])) > 1
+    values = agent._values(cells)
+    is_plain = not agent._overrides("act") and len(set(values[np.isfinite(values)])) > 1
     # Asked a second time, an agent that samples could contradict its own values.
     action = values.argmax() if is_plain else agent.act(cells)
     if isinstance(agent, Expectimax) and agent.value is None:

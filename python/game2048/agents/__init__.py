@@ -1,15 +1,18 @@
-"""Reference agents, and what `game2048.evaluate` and `game2048.solve` return."""
+"""Reference agents, and what `evaluate`, `rollout` and `solve` return."""
 
 from .._common import pickles as _pickles
 from ._agent import Agent
+from ._expectimax import Expectimax
 from ._history import History
 from ._ntuple import NTuple
-from ._report import Report
+from ._report import Comparison, Report
 from ._solver import Solution
-from ._untrained import Expectimax, Greedy, MonteCarlo, Random
+from ._trajectories import Trajectories
+from ._untrained import Greedy, MonteCarlo, Random
 
 __all__ = [
     "Agent",
+    "Comparison",
     "Expectimax",
     "Greedy",
     "History",
@@ -18,6 +21,7 @@ __all__ = [
     "Random",
     "Report",
     "Solution",
+    "Trajectories",
 ]
 
 _pickles.claim_exports(__name__)

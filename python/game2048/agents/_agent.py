@@ -7,15 +7,20 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _core
+from .._common.numbers import as_floats
 from .._common.pickles import PICKLE_VERSION, check_pickle
 from .._common.progress import ProgressBar
 from .._envs.single import SingleEnv
+from .._games.game2048.arrays import legal_moves
 from .._games.game2048.rules import RulesLike, checked_rules, native_rules
 
 
 class Agent:
-    """The base of the native agents. Positions are exponents of shape `(..., rows, columns)`.
+    """The base of all agents. Positions are exponents of shape `(..., rows, columns)`.
+
+    For an agent of your own, subclass it and define `action_values(self, exponents)`. The library
+    calls that with a uint8 batch `(N, rows, columns)`, expects `(N, 4)` numbers, and ignores those
+    of illegal moves.
 
     Attributes:
         game: `"2048"`; `Random` and `Greedy` also play `"match3"`, whose positions are kinds.
@@ -27,11 +32,13 @@ class Agent:
     rules: RulesLike = "classic"
 
     @cached_property
-    def _native(self) -> _core.Agent:
-        raise TypeError("Agent is only a base: for a policy of your own, write a function")
+    def _native(self) -> Any:
+        """What answers `act` and `action_values`: a `_core.Agent`, or something like one."""
+        raise TypeError(f"{type(self).__name__} must define action_values(self, exponents)")
 
-    def _next_seed(self) -> int:
-        return 0
+    def _next_seed(self) -> int | None:
+        """None, unless the agent samples."""
+        return None
 
     def _env_arguments(self) -> dict[str, Any]:
         """Those of the game that the agent was made for."""
@@ -60,34 +67,98 @@ class Agent:
 
     def _check_serves(self, size: tuple[int, int]) -> None:
         """Fails now, and not at the first move, if the agent cannot play by its rules."""
-        self._native.act(np.zeros((0, *size), np.uint8), native_rules(self.rules), 0, bool)
+        self._ask(self._native.act, np.zeros((0, *size), np.uint8), None, 1, False)
 
-    def _acts_natively(self) -> bool:
-        """False for a subclass with an `act` of its own, which must be asked through it."""
-        return type(self).act is Agent.act
+    def _overrides(self, *methods: str) -> bool:
+        """Whether the user has replaced any of these, which must then be asked in our place."""
+        found = (getattr(getattr(self, name), "__func__", None) for name in methods)
+        return any(
+            each is not getattr(Agent, name) for each, name in zip(found, methods, strict=True)
+        )
 
-    def act(self, exponents: ArrayLike) -> Any:
+    def _legal_moves(self, exponents: ArrayLike) -> NDArray[np.bool_]:
+        return legal_moves(exponents, rules=self.rules)
+
+    def act(
+        self, exponents: ArrayLike, *, threads: int | None = None, progress: bool = True
+    ) -> Any:
         """The move to play: an int for one position, and an int64 array for several.
 
-        In match-3, `exponents` holds the kinds. It is 0 where no move is legal.
+        It is 0 where no move is legal.
+
+        Args:
+            exponents: The positions. In match-3, they hold the kinds.
+            threads: `None` takes every core where that pays. The result does not depend on it.
+                An agent that samples, or that calls a function of yours, works on one.
+            progress: Show a bar on standard error, once a second has passed.
         """
-        actions = self._ask(self._native.act, exponents)
+        if self._overrides("action_values"):
+            actions = self._values(exponents).argmax(-1)
+        else:
+            actions = self._ask(self._native.act, exponents, self._next_seed(), threads, progress)
         return actions if actions.ndim else int(actions)
 
-    def action_values(self, exponents: ArrayLike) -> NDArray[np.float64]:
-        """What each move is worth, as `(..., actions)`, with -inf for the illegal ones."""
-        return self._ask(self._native.action_values, exponents)
+    def action_values(
+        self, exponents: ArrayLike, *, threads: int | None = None, progress: bool = True
+    ) -> NDArray[np.float64]:
+        """What each move is worth, as `(..., actions)`, with -inf for the illegal ones.
 
-    def _ask(self, method: Any, exponents: ArrayLike) -> NDArray[Any]:
-        with ProgressBar("thinking", 1) as bar:
+        The arguments are those of `act`.
+        """
+        method = self._native.action_values
+        return self._ask(method, exponents, self._next_seed(), threads, progress)
+
+    def regret(
+        self,
+        exponents: ArrayLike,
+        actions: ArrayLike,
+        *,
+        threads: int | None = None,
+        progress: bool = True,
+    ) -> NDArray[np.float64]:
+        """The best action's value less the chosen one's, in the unit of `action_values`.
+
+        `actions` is one action for all positions, or one for each. An illegal move loses inf,
+        except where no move is legal: nothing is left to lose there.
+        """
+        chosen = _checked_actions(actions, self._legal_moves(exponents).shape)
+        values = self._values(exponents, threads, progress)
+        values[np.isneginf(values).all(-1)] = 0
+        regrets: NDArray[np.float64] = (
+            values.max(-1) - np.take_along_axis(values, chosen[..., None], -1)[..., 0]
+        )
+        return regrets
+
+    def _values(
+        self, exponents: ArrayLike, threads: int | None = None, progress: bool = True
+    ) -> NDArray[np.float64]:
+        """`action_values`, held to its promises even if the user wrote it."""
+        if not self._overrides("action_values"):
+            return self.action_values(exponents, threads=threads, progress=progress)
+        legal, name = self._legal_moves(exponents), f"{type(self).__name__}.action_values"
+        positions = np.array(exponents, np.uint8).reshape(-1, *np.shape(exponents)[-2:])
+        values = as_floats(f"the result of {name}", self.action_values(positions))
+        if values.shape != (wanted := (len(positions), legal.shape[-1])):
+            raise ValueError(f"{name} must return shape {wanted} here, got {values.shape}")
+        values = values.reshape(legal.shape)
+        if np.isnan(values[legal]).any():
+            raise ValueError(f"{name} returned NaN for a legal move")
+        # Infinities become finite, so that any legal move comes before the illegal ones.
+        return np.where(legal, np.nan_to_num(values), -np.inf)
+
+    def _ask(
+        self, method: Any, exponents: ArrayLike, seed: int | None, threads: object, progress: bool
+    ) -> NDArray[Any]:
+        with ProgressBar("thinking", 1, progress) as bar:
+            count = 0
 
             def show(done: int) -> None:
-                if done:
-                    bar.update(done / math.prod(np.shape(exponents)[:-2]))
+                nonlocal count
+                count = count or math.prod(np.shape(exponents)[:-2])
+                bar.update(done / max(count, 1))
 
-            answers: NDArray[Any] = method(
-                exponents, native_rules(self.rules), self._next_seed(), show
-            )
+            question = exponents, native_rules(self.rules), seed, threads, show
+            answers: NDArray[Any] = method(question)
         return answers
 
     def __getstate__(self) -> dict[str, Any]:
@@ -99,3 +170,18 @@ class Agent:
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_pickle(state)
         vars(self).update(state["attributes"])
+
+
+def _checked_actions(actions: ArrayLike, values_shape: tuple[int, ...]) -> NDArray[np.int64]:
+    *shape, count = values_shape
+    chosen = np.asarray(actions)
+    if chosen.size and chosen.dtype.kind not in "iu":
+        raise TypeError(f"actions must hold integers, got dtype {chosen.dtype}")
+    if (strays := chosen[(chosen < 0) | (chosen >= count)]).size:
+        raise ValueError(f"actions must be from 0 to {count - 1}, got {strays[0]}")
+    if chosen.shape not in ((), tuple(shape)):
+        raise ValueError(
+            f"the shape of actions must be () for one action, or {tuple(shape)} for one a "
+            f"position, got {chosen.shape}"
+        )
+    return np.broadcast_to(chosen.astype(np.int64), shape)

@@ -1,6 +1,7 @@
 """The learning agent."""
 
 import contextlib
+import gzip
 import io
 import json
 import math
@@ -10,11 +11,16 @@ import sys
 import time
 from collections.abc import Sequence
 from functools import cached_property, partial
+from importlib import resources
 from typing import Any, BinaryIO, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._common.checkpoints import Checkpoints, sole_writer
 from .._common.files import replacing
+from .._common.numbers import as_floats
 from .._common.progress import ProgressBar
 from .._common.signals import uninterrupted
 from .._common.types import PathLike, Seed, Size
@@ -101,6 +107,33 @@ class NTuple(Agent):
     def history(self) -> History:
         """The learning curve of all its training, also of runs that were interrupted."""
         return History._from_rows(self._network.history(sys.maxsize))
+
+    @property
+    def weights(self) -> list[NDArray[np.float32]]:
+        """A read-only copy of each tuple's table. `update` is the way to change them.
+
+        A table has an axis for the stage, and one of 16 for each cell's exponent. An afterstate's
+        value is `initial_value` plus each table's entries for eight symmetries of the board.
+        """
+        tables = self._network.weights()
+        for table in tables:
+            table.setflags(write=False)
+        return tables
+
+    def values(self, afterstates: ArrayLike) -> NDArray[np.float64]:
+        """The points that it expects after each afterstate, given as exponents."""
+        return self._network.values(afterstates)
+
+    def update(self, afterstates: ArrayLike, errors: ArrayLike) -> None:
+        """Share each error equally among the weights that make its afterstate's value.
+
+        `errors` is one number for all afterstates, or one for each. Scale them by your learning
+        rate. A weight that several afterstates share gets all their shares.
+        """
+        numbers, shape = as_floats("errors", errors), np.shape(afterstates)[:-2]
+        if numbers.shape not in ((), shape):
+            raise ValueError(f"the shape of errors must be () or {shape}, got {numbers.shape}")
+        self._network.update(afterstates, np.broadcast_to(numbers, shape))
 
     def train(
         self,
@@ -204,6 +237,14 @@ class NTuple(Agent):
                 agent._read(file, os.fstat(file.fileno()).st_size, progress)
             except ValueError as error:
                 raise ValueError(f"cannot load the agent {path}: {error}") from None
+        return agent
+
+    @classmethod
+    def pretrained(cls: type[Self]) -> Self:
+        """A small network for classic 4x4 that is trained already. Each call gives a new agent."""
+        packed = (resources.files(__package__) / "pretrained.safetensors.gz").read_bytes()
+        agent, content = cls.__new__(cls), gzip.decompress(packed)
+        agent._read(io.BytesIO(content), len(content), progress=False)
         return agent
 
     def _read(self, file: BinaryIO, length: int, progress: bool) -> None:

@@ -1,19 +1,44 @@
 """The results of an evaluation."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._common.types import PathLike
+from .._envs.single import SingleEnv
 from ._plots import finish, new_figure
+from ._statistics import quantile, tail_probability
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """What `Report.compare` found, by Welch's test. It prints as one sentence.
+
+    Attributes:
+        difference: The first report's mean score less the other's.
+        interval: The 95% interval for the true difference.
+        p_value: The chance of a difference this large, either way, if the true means are equal.
+    """
+
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+
+    def __repr__(self) -> str:
+        (low, high), way = self.interval, "lower" if self.difference < 0 else "higher"
+        p_value = "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.2g}"
+        verdict = "is unlikely to be chance" if self.p_value < 0.05 else "could be chance"
+        return (
+            f"The mean score is {abs(self.difference):,.1f} {way} than the other's (95% interval "
+            f"{low:+,.1f} to {high:+,.1f}, {p_value}), which {verdict}."
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +61,21 @@ class Report:
     truncated: int
     illegal_moves: int
     seconds: float
+
+    @classmethod
+    def _of_games(cls, env: SingleEnv, games: Mapping[str, NDArray[Any]]) -> "Report":
+        """From what `_core.play_games` tells of each game that it played under `env`'s settings."""
+        moves, has_tiles = games["steps"] - games["illegal_steps"], hasattr(env, "max_tile")
+        # A game that has spent its moves is whole.
+        is_spent = moves == env._saved_settings().get("max_moves")
+        return cls(
+            games["scores"],
+            np.int64(1) << games["largest_cells"].astype(np.int64) if has_tiles else None,
+            moves,
+            int((games["truncated"] & ~is_spent).sum()),
+            int(games["illegal_steps"].sum()),
+            float(games["seconds"].sum()),
+        )
 
     @classmethod
     def combine(cls, reports: Iterable["Report"]) -> "Report":
@@ -72,11 +112,34 @@ class Report:
 
     def score_interval(self, confidence: float = 0.95) -> tuple[float, float]:
         """Student's interval for the true mean score. One game gives an infinite one."""
-        quantile = _student_quantile(confidence, self.games - 1)
+        spread = quantile(confidence, max(self.games - 1, 1))
         if self.games == 1:
             return -math.inf, math.inf
-        margin = quantile * float(self.scores.std(ddof=1)) / math.sqrt(self.games)
+        margin = spread * float(self.scores.std(ddof=1)) / math.sqrt(self.games)
         return self.mean_score - margin, self.mean_score + margin
+
+    def compare(self, other: "Report") -> Comparison:
+        """Test whether this mean score differs from the other's.
+
+        The games are not paired, even if they share their seeds: two agents' games part at their
+        first different move, and their scores are then unrelated.
+        """
+        if not isinstance(other, Report):
+            raise TypeError(f"other must be a Report, got {type(other).__name__}")
+        if (self.max_tiles is None) != (other.max_tiles is None):
+            raise ValueError("other must be a report of the same game")
+        if min(self.games, other.games) < 2:
+            raise ValueError("a comparison needs at least two games in each report")
+        difference = self.mean_score - other.mean_score
+        ours, theirs = (float(each.scores.var(ddof=1)) / each.games for each in (self, other))
+        if (error := math.sqrt(ours + theirs)) == 0:
+            return Comparison(difference, (difference, difference), float(difference == 0))
+        freedom = error**4 / (ours**2 / (self.games - 1) + theirs**2 / (other.games - 1))
+        margin, p_value = (
+            quantile(0.95, freedom) * error,
+            tail_probability(difference / error, freedom),
+        )
+        return Comparison(difference, (difference - margin, difference + margin), p_value)
 
     def tile_rate(self, tile: int) -> float:
         """The share of games that reached this tile, or a larger one."""
@@ -90,7 +153,7 @@ class Report:
 
     def tile_interval(self, tile: int, confidence: float = 0.95) -> tuple[float, float]:
         """Wilson's interval for the true rate, which also holds near 0 and 1."""
-        rate, spread = self.tile_rate(tile), _student_quantile(confidence, 0) ** 2 / self.games
+        rate, spread = self.tile_rate(tile), quantile(confidence) ** 2 / self.games
         margin = math.sqrt(spread * (rate * (1 - rate) + spread / 4))
         low, high = ((rate + spread / 2 + side * margin) / (1 + spread) for side in (-1, 1))
         return min(max(low, 0.0), rate), max(min(high, 1.0), rate)
@@ -162,15 +225,3 @@ class Report:
         tiles.set(xlabel="tile", ylabel="games that reached it", ylim=(0, 1.02))
         tiles.yaxis.set_major_formatter("{x:.0%}")
         return finish(figure, path)
-
-
-def _student_quantile(confidence: float, freedom: int) -> float:
-    """The two-sided quantile of Student's t; of the normal distribution if `freedom` is 0."""
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must be between 0 and 1, such as 0.95, got {confidence}")
-    if not 0 < freedom < 10_000:
-        return NormalDist().inv_cdf((1 + confidence) / 2)
-    # For t = sqrt(freedom) tan(angle), the angle's density is a power of its cosine.
-    angles = np.linspace(0, math.pi / 2, 20_001)
-    areas = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
-    return math.sqrt(freedom) * math.tan(np.interp(confidence * areas[-1], areas, angles))

@@ -3,19 +3,18 @@
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 from .. import _core
 from .._common.progress import ProgressBar
 from .._common.types import Size
-from .._games.game2048.arrays import slide
 from .._games.game2048.rules import RulesLike, checked_rules, native_rules
 from ._agent import Agent
 
 
 class Solution(Agent):
     """Perfect play, from `solve`. Its action values are the expected points still to come.
+
+    Summed over a game, its `regret`s estimate how far a policy's mean score is below
+    `expected_score`.
 
     A position that no game reaches is refused. A pickle holds no values: loading solves again.
 
@@ -42,21 +41,6 @@ class Solution(Agent):
 
     def _env_arguments(self) -> dict[str, Any]:
         return {"size": self.size, "rules": self.rules}
-
-    def regret(self, exponents: ArrayLike, actions: ArrayLike) -> NDArray[np.float64]:
-        """The expected points that each action loses against the best one.
-
-        `actions` is one action for all positions, or one for each. An illegal move loses inf,
-        except where no move is legal: nothing is left to lose there. Summed over a game, the
-        regrets estimate how far a policy's mean score is below `expected_score`.
-        """
-        values = self.action_values(exponents)
-        slide(exponents, actions)  # checks the actions
-        columns = np.broadcast_to(np.asarray(actions, np.int64), values.shape[:-1])
-        values[np.isinf(values).all(-1)] = 0
-        chosen = np.take_along_axis(values, columns[..., None], -1)[..., 0]
-        regrets: NDArray[np.float64] = values.max(-1) - chosen
-        return regrets
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

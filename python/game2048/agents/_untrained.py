@@ -1,11 +1,13 @@
 """The agents that need no training."""
 
+import copy
 import operator
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._common.types import Seed
@@ -13,10 +15,11 @@ from .._envs.registry import classes_of
 from .._games.game2048.rules import Rules, RulesLike, checked_rules
 from .._games.match3.baselines import Match3Baseline
 from ._agent import Agent
-from ._ntuple import NTuple
 
 
-class _Untrained(Agent):
+class Untrained(Agent):
+    """An agent that is a frozen dataclass of its arguments."""
+
     def __post_init__(self) -> None:
         vars(self)["rules"] = checked_rules(self.rules)
         self._native  # noqa: B018 (building it checks the arguments)
@@ -24,7 +27,7 @@ class _Untrained(Agent):
             self._check_serves(self._env_arguments().get("size", (4, 4)))
 
 
-class _Sampling(_Untrained):
+class _Sampling(Untrained):
     seed: Seed | None
     _draws: np.random.PCG64
 
@@ -36,8 +39,14 @@ class _Sampling(_Untrained):
     def _next_seed(self) -> int:
         return operator.index(self._draws.random_raw())
 
+    def __copy__(self) -> "_Sampling":
+        """The copy makes the same draws, and leaves the original's alone."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _draws=copy.deepcopy(self._draws))
+        return twin
 
-class _Baseline(_Untrained):
+
+class _Baseline(Untrained):
     """An agent that plays both games."""
 
     _GAMES = ("2048", "match3")
@@ -55,6 +64,9 @@ class _Baseline(_Untrained):
 
     def _env_arguments(self) -> dict[str, Any]:
         return {"gravity": self.gravity} if self.game == "match3" else {"rules": self.rules}
+
+    def _legal_moves(self, exponents: ArrayLike) -> NDArray[np.bool_]:
+        return self._ask(self._native.action_values, exponents, None, 1, False) > -np.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,41 +128,3 @@ class MonteCarlo(_Sampling):
     @cached_property
     def _native(self) -> _core.Agent:
         return _core.Agent.monte_carlo(self.playouts, self.horizon)
-
-
-@dataclass(frozen=True, eq=False)
-class Expectimax(_Untrained):
-    """Searches over moves and new tiles, and plays the move with the best expected value.
-
-    Args:
-        depth: The moves to look ahead, from 1 (the four afterstates only) to 32. With neither
-            this nor `seconds`, it searches deeper where the board is crowded.
-        value: An `NTuple` that values the last afterstates. Without one, a built-in evaluation
-            does, whose values serve only to compare moves.
-        seconds: Deepens for this long on each move, up to `depth`. The moves then depend on the
-            machine's speed.
-        cutoff: A position less likely than this is looked at one move deep only.
-        rules: The rules of the positions; by default those of `value`, or else the classic ones.
-    """
-
-    depth: int | None = None
-    value: NTuple | None = None
-    _: KW_ONLY
-    seconds: float | None = None
-    cutoff: float = 2e-3
-    rules: RulesLike = None  # type: ignore[assignment]
-
-    def __post_init__(self) -> None:
-        if self.value is not None and not isinstance(self.value, NTuple):
-            raise TypeError(f"value must be an NTuple or None, got {type(self.value).__name__}")
-        if self.rules is None:
-            vars(self)["rules"] = self.value.rules if self.value else "classic"
-        super().__post_init__()
-
-    @cached_property
-    def _native(self) -> _core.Agent:
-        network = self.value._network if self.value else None
-        return _core.Agent.expectimax(self.depth, self.seconds, self.cutoff, network)
-
-    def _env_arguments(self) -> dict[str, Any]:
-        return (self.value._env_arguments() if self.value else {}) | {"rules": self.rules}

@@ -6,7 +6,6 @@ mod tuple;
 pub use table::{Shared, Table, prefetch};
 pub use tuple::{Entries, IMAGES, KINDS, Tuple};
 
-use super::move_values;
 use crate::error::Result;
 use crate::game2048::{Moves, Size};
 use crate::simd::{Backend, dispatch};
@@ -113,9 +112,9 @@ impl Network {
             }
     }
 
-    /// Each legal move's points plus its afterstate's value, and −∞ for the others.
+    /// The value of each legal move's afterstate, and 0 for the others.
     #[inline]
-    pub fn move_values<const N: usize>(
+    pub fn afterstate_values<const N: usize>(
         &self,
         moves: &Moves<N>,
         lookups: &mut [Lookup; 4],
@@ -124,7 +123,11 @@ impl Network {
         for action in (0..4).filter(|&action| moves.legal[action]) {
             self.look_up(&moves.after[action], &mut lookups[action]);
         }
-        move_values(moves, |action| self.value(&lookups[action]).into())
+        let mut values = [0.0; 4];
+        for action in (0..4).filter(|&action| moves.legal[action]) {
+            values[action] = self.value(&lookups[action]).into();
+        }
+        values
     }
 }
 

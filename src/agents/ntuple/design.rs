@@ -197,6 +197,15 @@ impl Design {
         memory::check_room("the network", bytes as u64)
     }
 
+    /// The axes of a tuple's weights: the stage, and then each cell's exponent.
+    pub(crate) fn table_shape(&self, tuple: usize) -> Vec<usize> {
+        [
+            vec![self.stages.len() + 1],
+            vec![KINDS; self.tuples[tuple].len()],
+        ]
+        .concat()
+    }
+
     /// A hundred times what any game on this board could score. Only diverging values reach it.
     pub(super) fn value_bound(&self) -> f32 {
         let exponent = self.size.max_exponent();

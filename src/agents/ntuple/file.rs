@@ -11,7 +11,7 @@ use safetensors::tensor::Metadata;
 
 use super::record::{MAX_COUNT, MAX_HISTORY};
 use super::{Design, Episode, NTuple, Record};
-use crate::agents::network::{KINDS, Shared};
+use crate::agents::network::Shared;
 use crate::error::{Error, Result};
 use crate::json::{parse, write};
 use crate::tensor_file::{self, invalid, read_header};
@@ -43,8 +43,8 @@ fn tensors(
         Dtype::F64,
         vec![episodes, 4],
     )];
-    for (tuple, cells) in design.tuples.iter().enumerate() {
-        let shape = [vec![design.stages.len() + 1], vec![KINDS; cells.len()]].concat();
+    for tuple in 0..design.tuples.len() {
+        let shape = design.table_shape(tuple);
         tensors.push((
             format!("weights.{tuple}"),
             Tensor::Weights { tuple },
@@ -97,7 +97,10 @@ impl NTuple {
             .into_iter()
             .map(|(name, tensor, dtype, shape)| ((name, dtype, shape), tensor))
             .unzip();
-        let texts = [("design".into(), write(&self.design)), ("record".into(), write(&record))];
+        let texts = [
+            ("design".into(), write(&self.design)),
+            ("record".into(), write(&record)),
+        ];
         let (header, bytes) = tensor_file::header(FORMAT, texts, layouts);
         (header, record, order, bytes)
     }
@@ -113,7 +116,9 @@ impl NTuple {
     pub fn write_to(&self, writer: impl Write, weights_only: bool) -> io::Result<()> {
         let check = |is_finite: bool| match is_finite && !self.diverged.load(Relaxed) {
             true => Ok(()),
-            false => Err(invalid(Error::Invalid("the agent cannot be saved: its training diverged".into()))),
+            false => Err(invalid(Error::Invalid(
+                "the agent cannot be saved: its training diverged".into(),
+            ))),
         };
         check(true)?;
         let (header, record, tensors, _) = self.header(weights_only);

@@ -1,8 +1,8 @@
 //! One thread's learning: it plays a stretch of moves, and then corrects their values backwards.
 
 use super::{Learning, NTuple};
-use crate::agents::best;
 use crate::agents::network::{IMAGES, Lookup, Network, Shared};
+use crate::agents::{best, move_values};
 use crate::game2048::Mover;
 use crate::rng::Stream;
 
@@ -60,7 +60,8 @@ impl<'a, const N: usize> Learner<'a, N> {
         let (mut score, mut learned) = (0, 0);
         loop {
             let moves = self.mover.moves(&board);
-            let values = self.network.move_values(&moves, &mut self.lookups);
+            let futures = self.network.afterstate_values(&moves, &mut self.lookups);
+            let values = move_values(&moves, |action| futures[action]);
             let action = best(&values);
             let over = !moves.legal[action];
             if over || self.path.len() - learned == STRETCH {

@@ -4,6 +4,7 @@ mod design;
 mod file;
 mod learner;
 mod record;
+mod tables;
 mod training;
 
 use std::sync::atomic::{AtomicBool, AtomicU32};
@@ -13,7 +14,7 @@ pub use design::Design;
 pub use record::{Episode, Record};
 pub use training::{Learning, Plan};
 
-use super::expectimax::searcher;
+use super::expectimax::{Objective, searcher};
 use super::network::{Network, Table};
 use super::{Agent, Control, Player, Search};
 use crate::error::{Error, Result};
@@ -90,11 +91,12 @@ impl Agent for NTuple {
         rules: Rules,
         control: &'a Control,
     ) -> Result<Box<dyn Player + 'a>> {
+        static SCORE: Objective = Objective::SCORE;
         let search = Search {
             depth: Some(1),
             ..Search::default()
         };
         rules.check_no_combo("NTuple")?;
-        searcher(self.network_for(size)?, search, rules, control)
+        searcher(self.network_for(size)?, (search, &SCORE), rules, control)
     }
 }

@@ -72,7 +72,9 @@ impl<'a> Claim<'a> {
     fn new(trainer: &'a AtomicU32) -> Result<Self> {
         let process = std::process::id();
         if trainer.swap(process, Relaxed) == process {
-            return Err(Error::Invalid("the agent is training already, in another thread".into()));
+            return Err(Error::Invalid(
+                "the agent is training already, in another thread".into(),
+            ));
         }
         Ok(Self(trainer))
     }
@@ -92,7 +94,9 @@ impl NTuple {
                 "training needs a limit: give seconds or episodes".into(),
             ));
         }
-        let learning = plan.learning.unwrap_or_else(|| self.with_record(|record| record.learning));
+        let learning = plan
+            .learning
+            .unwrap_or_else(|| self.with_record(|record| record.learning));
         learning.check()?;
         let (start, limit) = (Instant::now(), plan.seconds.map(duration).transpose()?);
         let mut workers = Workers::for_jobs(plan.threads, usize::MAX)?;

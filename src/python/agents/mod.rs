@@ -1,6 +1,8 @@
-//! The native side of `game2048.agents`.
+//! The native side of `game2048.agents`, `evaluate` and `rollout`.
 
 mod ntuple;
+pub mod rollout;
+mod search;
 mod solver;
 
 use std::sync::Arc;
@@ -8,16 +10,16 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 
 pub use self::ntuple::NTuple;
+pub use self::search::BatchedSearch;
 pub use self::solver::Solution;
 use super::Object;
-use super::arguments::{self, integer, number, optional_integer, optional_number};
+use super::arguments::{integer, threads};
 use super::arrays::Dtype;
-use super::envs::Env;
 use super::games::PositionArray;
 use super::supervise::supervise;
-use crate::agents::{self, Control, Expectimax, MonteCarlo, Player, Search};
+use crate::agents::{self, Control, Expectimax, MonteCarlo, Player};
 
-/// Any agent.
+/// Any agent that needs no Python to move.
 #[pyclass(frozen, module = "game2048._core")]
 pub struct Agent {
     agent: Arc<dyn agents::Agent>,
@@ -25,8 +27,18 @@ pub struct Agent {
     searches: bool,
 }
 
+/// The arguments of `act` and `action_values`: the positions, the rules, a seed if the agent
+/// samples, the threads, and a function that is told how many positions are done.
+type Question<'py> = (
+    Object<'py>,
+    Object<'py>,
+    Option<u64>,
+    Object<'py>,
+    Object<'py>,
+);
+
 impl Agent {
-    pub fn quick(agent: Arc<dyn agents::Agent>) -> Self {
+    fn quick(agent: Arc<dyn agents::Agent>) -> Self {
         Self {
             agent,
             searches: false,
@@ -43,28 +55,25 @@ impl Agent {
     /// Fills `answers` with what `ask` gives for each position.
     fn answer<T: Send>(
         &self,
-        stack: &PositionArray,
-        (seed, progress): (u64, &Object<'_>),
+        given: &PositionArray,
+        (_, _, seed, thread_count, progress): &Question,
         answers: &mut [T],
         ask: impl Fn(&mut dyn Player, &[u8]) -> crate::Result<T> + Sync,
     ) -> PyResult<()> {
         /// Fewer take less time than starting a thread is worth.
         const MANY_CELLS: usize = 1 << 14;
-        let (size, rules, exponents) = (stack.size, stack.rules, &stack.exponents);
+        let is_long = self.searches || given.exponents.len() >= MANY_CELLS;
+        let (positions, threads) = (
+            (given.size, given.rules, &given.exponents[..]),
+            threads(thread_count)?,
+        );
+        let plan = (*seed, if is_long { threads } else { Some(1) });
         let mut work = |control: &Control| {
-            let mut player = self.agent.player(size, rules, control)?;
-            player.seed(seed);
-            for (answer, position) in answers.iter_mut().zip(exponents.chunks(size.cells())) {
-                control.check()?;
-                *answer = ask(&mut *player, position)?;
-                control.advance();
-            }
-            Ok(())
+            agents::answer_each(&*self.agent, positions, plan, answers, &ask, control)
         };
-        if self.searches || exponents.len() >= MANY_CELLS {
-            supervise(progress, work)
-        } else {
-            Ok(work(&Control::default())?)
+        match is_long {
+            true => supervise(progress, work),
+            false => Ok(work(&Control::default())?),
         }
     }
 }
@@ -93,86 +102,30 @@ impl Agent {
         )?))
     }
 
+    /// From a dict of `Expectimax`'s arguments.
     #[staticmethod]
-    fn expectimax(
-        depth: &Object<'_>,
-        seconds: &Object<'_>,
-        cutoff: &Object<'_>,
-        value: Option<&NTuple>,
-    ) -> PyResult<Self> {
-        let search = Search {
-            depth: optional_integer("depth", depth, Search::MAX_DEPTH.into())?
-                .map(|depth| depth as u8),
-            seconds: optional_number("seconds", seconds)?,
-            cutoff: number("cutoff", cutoff)?,
-        };
-        Ok(Self::searching(Expectimax::new(
-            search,
-            value.map(|value| Arc::clone(&value.0)),
-        )?))
+    fn expectimax(arguments: &Object<'_>, value: Option<&NTuple>) -> PyResult<Self> {
+        let (search, objective) = search::settings(arguments)?;
+        let agent = Expectimax::new(search, value.map(|value| Arc::clone(&value.0)))?;
+        Ok(Self::searching(agent.maximising(objective)))
     }
 
-    fn act<'py>(
-        &self,
-        exponents: &Object<'py>,
-        rules: &Object<'py>,
-        seed: u64,
-        progress: &Object<'py>,
-    ) -> PyResult<Object<'py>> {
-        let stack = PositionArray::new("exponents", exponents, rules)?;
-        let mut actions = stack.output(&[], Dtype::Int64)?;
-        self.answer(
-            &stack,
-            (seed, progress),
-            actions.items(),
-            |player, position| Ok(player.act(position)? as i64),
-        )?;
+    fn act<'py>(&self, question: Question<'py>) -> PyResult<Object<'py>> {
+        let given = PositionArray::new("exponents", &question.0, &question.1)?;
+        let mut actions = given.output(&[], Dtype::Int64)?;
+        self.answer(&given, &question, actions.items(), |player, position| {
+            Ok(player.act(position)? as i64)
+        })?;
         Ok(actions.into_any())
     }
 
-    fn action_values<'py>(
-        &self,
-        exponents: &Object<'py>,
-        rules: &Object<'py>,
-        seed: u64,
-        progress: &Object<'py>,
-    ) -> PyResult<Object<'py>> {
-        let stack = PositionArray::new("exponents", exponents, rules)?;
-        let mut values = stack.output(&[4], Dtype::Float64)?;
+    fn action_values<'py>(&self, question: Question<'py>) -> PyResult<Object<'py>> {
+        let given = PositionArray::new("exponents", &question.0, &question.1)?;
+        let mut values = given.output(&[4], Dtype::Float64)?;
         let rows = values.items().as_chunks_mut().0;
-        self.answer(&stack, (seed, progress), rows, |player, position| {
+        self.answer(&given, &question, rows, |player, position| {
             player.action_values(position)
         })?;
         Ok(values.into_any())
-    }
-
-    /// Each game's score, largest tile, moves, truncation and seconds, under `like`'s settings.
-    #[allow(clippy::type_complexity)]
-    fn evaluate(
-        &self,
-        like: &Env,
-        seeds: Vec<u64>,
-        threads: &Object<'_>,
-        progress: &Object<'_>,
-    ) -> PyResult<Vec<(i64, i64, u64, bool, f64)>> {
-        let (settings, threads) = (
-            like.read_as(|game: &crate::Game2048| game.settings().clone())?,
-            arguments::threads(threads)?,
-        );
-        let games = supervise(progress, |control| {
-            agents::evaluate(&*self.agent, &settings, &seeds, threads, control)
-        })?;
-        Ok(games
-            .iter()
-            .map(|game| {
-                (
-                    game.score,
-                    game.max_tile,
-                    game.moves,
-                    game.truncated,
-                    game.seconds,
-                )
-            })
-            .collect())
     }
 }

@@ -1,21 +1,21 @@
 //! The native side of `game2048.agents.NTuple`.
 
-use std::io;
 use std::sync::Arc;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::PyString;
 
 use super::Agent;
 use crate::agents::{self, Design, Learning, Plan};
 use crate::python::arguments::{
     flag, integer, number, optional_integer, optional_number, seed, sequence, threads, wrong_type,
 };
-use crate::python::arrays::Output;
-use crate::python::supervise::supervise;
+use crate::python::arrays::{Dtype, Output, read_floats};
+use crate::python::files::{PyFile, file_error};
+use crate::python::games::PositionArray;
+use crate::python::supervise::{detach_if_long, supervise, supervise_if_long};
 use crate::python::{Object, games};
-use crate::{Size, json};
+use crate::{Size, json, memory};
 
 /// An n-tuple network and its training.
 #[pyclass(frozen, module = "game2048._core")]
@@ -134,6 +134,37 @@ impl NTuple {
         supervise(progress, |control| self.0.train(plan, control))
     }
 
+    fn values<'py>(&self, afterstates: &Object<'py>) -> PyResult<Object<'py>> {
+        let given = PositionArray::read("afterstates", afterstates, self.0.design().rules)?;
+        let mut values = given.output(&[], Dtype::Float64)?;
+        let (size, afterstates, out) = (given.size, &given.exponents, values.items());
+        supervise_if_long(given.py, out.len(), |control| {
+            self.0.values(size, afterstates, out, control)
+        })?;
+        Ok(values.into_any())
+    }
+
+    /// `errors` is a float64 array with a number for each afterstate.
+    fn update(&self, afterstates: &Object<'_>, errors: &Object<'_>) -> PyResult<()> {
+        let given = PositionArray::read("afterstates", afterstates, self.0.design().rules)?;
+        let (size, afterstates) = (given.size, &given.exponents);
+        let mut numbers = vec![0.0; afterstates.len() / size.cells()];
+        read_floats(errors, &mut numbers)?;
+        let update = || self.0.update(size, afterstates, &numbers);
+        Ok(detach_if_long(given.py, afterstates.len(), update)?)
+    }
+
+    /// A copy of each tuple's table.
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Vec<Object<'py>>> {
+        let design = self.0.design();
+        memory::check_room("a copy of the weights", self.0.file_bytes(true))?;
+        let table = |tuple| {
+            py.check_signals()?;
+            Output::collect(py, &design.table_shape(tuple), self.0.weights(tuple))
+        };
+        (0..design.tuples.len()).map(table).collect()
+    }
+
     fn file_bytes(&self, weights_only: bool) -> u64 {
         self.0.file_bytes(weights_only)
     }
@@ -149,40 +180,5 @@ impl NTuple {
     fn read(py: Python<'_>, read: Py<PyAny>, length: u64) -> PyResult<Self> {
         let agent = py.detach(|| agents::NTuple::read_from(PyFile(read), length));
         Ok(Self(Arc::new(agent.map_err(file_error)?)))
-    }
-}
-
-/// What is wrong with a file's contents is a `ValueError`.
-fn file_error(error: io::Error) -> PyErr {
-    match error.kind() {
-        io::ErrorKind::InvalidData => PyValueError::new_err(error.to_string()),
-        _ => error.into(),
-    }
-}
-
-/// A file behind a Python function. Its exceptions pass through, Ctrl-C's among them.
-struct PyFile(Py<PyAny>);
-
-impl io::Write for PyFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        Python::attach(|py| self.0.call1(py, (PyBytes::new(py, bytes),)).map(drop))?;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl io::Read for PyFile {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        Python::attach(|py| {
-            let piece = self.0.bind(py).call1((buffer.len(),))?;
-            piece
-                .cast::<PyBytes>()
-                .map_err(PyErr::from)?
-                .as_bytes()
-                .read(buffer)
-        })
     }
 }

@@ -2,26 +2,36 @@
 
 use pyo3::prelude::*;
 
-use super::{Integers, number, shown_shape};
+use super::{Integers, choice, number, shown_shape, wrong_value};
+use crate::Size;
+use crate::env::StartBoards;
 use crate::python::Object;
 use crate::python::games::Binding;
-use crate::{Curriculum, Size};
 
 /// One board, or a stack of them.
 pub struct Boards<'py> {
     integers: Integers<'py>,
     name: &'static str,
+    /// The option of `reset` that takes such cells: `board` or `exponents`.
+    encoding: &'static str,
     size: Size,
     cells: Vec<i64>,
 }
 
 impl<'py> Boards<'py> {
-    pub fn new<G: Binding>(game: &G, name: &'static str, value: &Object<'py>) -> PyResult<Self> {
-        let (integers, (max, allowed)) = (Integers::new(name, value)?, game.allowed_cells(name));
+    pub fn new<G: Binding>(
+        game: &G,
+        name: &'static str,
+        encoding: &'static str,
+        value: &Object<'py>,
+    ) -> PyResult<Self> {
+        let (integers, (max, allowed)) =
+            (Integers::new(name, value)?, game.allowed_cells(encoding));
         let cells = integers.to_vec(max, &allowed, |cell| cell as i64)?;
         Ok(Self {
             integers,
             name,
+            encoding,
             size: game.shape().size,
             cells,
         })
@@ -52,36 +62,48 @@ impl<'py> Boards<'py> {
     pub fn get<G: Binding>(&self, index: usize) -> PyResult<G::Board> {
         let cells = &self.cells[index * self.size.cells()..][..self.size.cells()];
         Ok(
-            G::read_board(self.name, self.size, cells).map_err(|error| match self.stacked() {
-                Some(_) => error.within(format!("{}[{index}]", self.name)),
-                None => error.within(self.name),
+            G::read_board(self.encoding, self.size, cells).map_err(|error| {
+                match self.stacked() {
+                    Some(_) => error.within(format!("{}[{index}]", self.name)),
+                    None => error.within(self.name),
+                }
             })?,
         )
     }
 }
 
+/// The argument `name`: a board, or a stack of them, in this `encoding`.
+pub fn one_or_more<G: Binding>(
+    game: &G,
+    name: &'static str,
+    encoding: &'static str,
+    value: &Object<'_>,
+) -> PyResult<Vec<G::Board>> {
+    let boards = Boards::new(game, name, encoding, value)?;
+    let count = boards.is_single().then_some(1).or(boards.stacked());
+    match count.ok_or_else(|| boards.wrong_shape(Some("count")))? {
+        0 => Err(wrong_value(name, "at least one position", "none")),
+        count => (0..count).map(|index| boards.get::<G>(index)).collect(),
+    }
+}
+
+/// From a dict of the arguments of `set_start_boards`, whose `weights` Python has made a list.
 pub fn curriculum<G: Binding>(
     game: &G,
     arguments: &Object<'_>,
-) -> PyResult<Option<Curriculum<G::Board>>> {
-    let (boards, probability) = (
-        &arguments.get_item("boards")?,
-        &arguments.get_item("probability")?,
+) -> PyResult<Option<StartBoards<G::Board>>> {
+    let get = |name: &str| arguments.get_item(name);
+    let encodings = [("values", "board"), ("exponents", "exponents")];
+    let (boards, encoding) = (
+        get("boards")?,
+        choice("encoding", &get("encoding")?, &encodings, "")?,
     );
     if boards.is_none() {
         return Ok(None);
     }
-    let boards = Boards::new(game, "boards", boards)?;
-    let count = if boards.is_single() {
-        Some(1)
-    } else {
-        boards.stacked()
-    };
-    let count = count.ok_or_else(|| boards.wrong_shape(Some("count")))?;
-    Ok(Some(Curriculum {
-        boards: (0..count)
-            .map(|index| boards.get::<G>(index))
-            .collect::<PyResult<_>>()?,
-        probability: number("probability", probability)?,
-    }))
+    Ok(Some(StartBoards::new(
+        one_or_more(game, "boards", encoding, &boards)?,
+        number("probability", &get("probability")?)?,
+        get("weights")?.extract()?,
+    )))
 }

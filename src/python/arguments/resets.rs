@@ -33,7 +33,7 @@ fn given_boards<'py, G: Binding>(
 ) -> PyResult<Option<Boards<'py>>> {
     for name in ["board", "exponents"] {
         if let Some(value) = options.get_item(name)? {
-            return Boards::new(game, name, &value).map(Some);
+            return Boards::new(game, name, name, &value).map(Some);
         }
     }
     Ok(None)

@@ -9,8 +9,10 @@ use pyo3::types::{PyDict, PyTuple};
 
 use super::AnyReplay;
 use super::state::State;
+use crate::env::rollout::Rollout;
 use crate::env::{Progress, check_save_length};
 use crate::python::Object;
+use crate::python::agents::rollout::play_policy;
 use crate::python::arguments::{self, boards, flag, integer, resets};
 use crate::python::arrays::{Dtype, Output};
 use crate::python::games::{self, Binding};
@@ -47,6 +49,7 @@ pub trait AnyEnv: Any + Send {
     fn board<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn grid(&self) -> String;
     fn last_motion(&self) -> String;
+    fn play(&self, policy: &Object<'_>, request: &Object<'_>) -> PyResult<Rollout>;
 }
 
 pub struct Single<G: Binding> {
@@ -122,7 +125,7 @@ impl<G: Binding> AnyEnv for Single<G> {
 
     fn set_start_boards(&mut self, arguments: &Object<'_>) -> PyResult<()> {
         let curriculum = boards::curriculum(&self.env.referee.game, arguments)?;
-        Ok(self.env.set_start_boards(curriculum)?)
+        Ok(self.env.set_curriculum(curriculum)?)
     }
 
     fn record(&mut self) {
@@ -187,6 +190,10 @@ impl<G: Binding> AnyEnv for Single<G> {
 
     fn last_motion(&self) -> String {
         G::last_motion(&self.env)
+    }
+
+    fn play(&self, policy: &Object<'_>, request: &Object<'_>) -> PyResult<Rollout> {
+        play_policy(&self.env, policy, request)
     }
 }
 
@@ -380,5 +387,12 @@ impl Env {
     #[getter(from_start_board)]
     fn is_from_start_board(&self) -> PyResult<bool> {
         self.0.with(|env| env.progress().from_start_board)
+    }
+
+    /// The index of the position of `set_start_boards` that the episode began from, or -1.
+    #[getter]
+    fn start_board_index(&self) -> PyResult<i64> {
+        self.0
+            .with(|env| env.progress().start_board_index.map_or(-1, i64::from))
     }
 }

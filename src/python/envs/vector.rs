@@ -51,6 +51,7 @@ pub trait AnyVecEnv: Send {
     fn boards<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn scores<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn is_from_start_board<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
+    fn start_board_indices<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn settings(&self) -> String;
     fn spaces<'py>(&self, py: Python<'py>) -> Spaces<'py>;
     fn save(&self, py: Python<'_>) -> PyResult<(String, bool)>;
@@ -213,7 +214,7 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
     fn set_start_boards(&mut self, arguments: &Object<'_>) -> PyResult<()> {
         let curriculum = boards::curriculum(&self.envs.referee.game, arguments)?;
         self.revision += 1;
-        Ok(self.envs.set_start_boards(curriculum)?)
+        Ok(self.envs.set_curriculum(curriculum)?)
     }
 
     fn sample_actions<'py>(&mut self, py: Python<'py>) -> PyResult<Object<'py>> {
@@ -244,6 +245,14 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
 
     fn is_from_start_board<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         Output::collect(py, &[self.envs.num_envs()], self.envs.is_from_start_board())
+    }
+
+    fn start_board_indices<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let indices = self
+            .envs
+            .start_board_indices()
+            .map(|index| index.map_or(-1, i64::from));
+        Output::collect(py, &[self.envs.num_envs()], indices)
     }
 
     fn settings(&self) -> String {
@@ -403,5 +412,11 @@ impl VecEnv {
     #[getter(from_start_board)]
     fn is_from_start_board<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         self.0.with(|envs| envs.is_from_start_board(py))?
+    }
+
+    /// An int64 array `(num_envs,)`: the index of that position, or -1 where there is none.
+    #[getter]
+    fn start_board_index<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        self.0.with(|envs| envs.start_board_indices(py))?
     }
 }

@@ -13,7 +13,7 @@ use std::fmt::Display;
 
 use pyo3::prelude::*;
 
-pub use self::game2048::{PositionArray, rules, size};
+pub use self::game2048::{PositionArray, reward, rules, size};
 use super::Object;
 use super::arguments::wrong_value;
 use super::envs::{AnyEnv, AnyReplay, AnyVecEnv, Batch, Single};
@@ -34,7 +34,8 @@ pub trait Binding: Game + 'static {
     fn read_settings(arguments: &Object<'_>) -> PyResult<Self::Settings>;
     /// The actions, in the words of an error.
     fn allowed_actions(&self) -> impl Display;
-    /// The largest number in a cell of the argument `name`, and what is allowed there, in words.
+    /// The largest number in a cell given as `name`, which is `board` or `exponents`, and
+    /// what is allowed there, in words.
     fn allowed_cells(&self, name: &str) -> (u64, String);
     fn read_board(name: &str, size: Size, cells: &[i64]) -> crate::Result<Self::Board>;
     fn cells(board: &Self::Board) -> &[u8];

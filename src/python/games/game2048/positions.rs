@@ -21,6 +21,10 @@ pub struct PositionArray<'py> {
 
 impl<'py> PositionArray<'py> {
     pub fn new(name: &'static str, exponents: &Object<'py>, rules: &Object<'py>) -> PyResult<Self> {
+        Self::read(name, exponents, super::rules(rules)?)
+    }
+
+    pub fn read(name: &'static str, exponents: &Object<'py>, rules: Rules) -> PyResult<Self> {
         let integers = Integers::new(name, exponents)?;
         let (leading, size) = integers.split_board(2)?;
         Ok(Self {
@@ -30,7 +34,7 @@ impl<'py> PositionArray<'py> {
             exponents: integers.to_vec(MAX_INPUT_EXPONENT.into(), EXPONENTS, |exponent| {
                 exponent as u8
             })?,
-            rules: super::rules(rules)?,
+            rules,
         })
     }
 

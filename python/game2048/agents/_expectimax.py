@@ -1,0 +1,108 @@
+"""Search, over a learned network, the user's own function or the built-in evaluation."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._common.numbers import as_floats
+from .._common.types import Reward
+from .._games.game2048.rules import RulesLike
+from ._ntuple import NTuple
+from ._untrained import Untrained
+
+ValueFunction: TypeAlias = Callable[[NDArray[np.uint8]], Any]
+_SETTINGS = ("depth", "seconds", "cutoff", "reward", "discount", "batch_size")
+
+
+@dataclass(frozen=True, eq=False)
+class Expectimax(Untrained):
+    """Searches over moves and new tiles, and plays the move with the best expected value.
+
+    A move is worth `reward + V(afterstate)`. At the last level, `V` is `value`. Above it, `V` is
+    `discount` times the mean, over the new tiles, of the best move's worth. A position with no
+    move is worth 0.
+
+    Args:
+        depth: The moves to look ahead, from 1 (the four afterstates only) to 32. With neither
+            this nor `seconds`, it is 2 for a function, and otherwise deeper where the board is
+            crowded.
+        value: An `NTuple`, or a function from uint8 exponents `(N, rows, columns)` to N numbers
+            in NumPy, PyTorch or JAX. The function is called on your thread, and once for each
+            distinct afterstate in an `act` or `action_values`. Without either, a built-in
+            evaluation serves, whose values only compare moves.
+        seconds: Deepens for this long on each move, up to `depth`. The moves then depend on the
+            machine's speed.
+        cutoff: A position less likely than this is looked at one move deep only.
+        rules: The rules of the positions; by default those of `value`, or else the classic ones.
+        reward: What a move pays, as on `Game2048`. Give the one that `value` was trained on.
+        discount: From 0 to 1; likewise.
+        batch_size: The most afterstates that a function gets in one call.
+    """
+
+    depth: int | None = None
+    value: NTuple | ValueFunction | None = None
+    _: KW_ONLY
+    seconds: float | None = None
+    cutoff: float = 2e-3
+    rules: RulesLike = None  # type: ignore[assignment]
+    reward: Reward = "score"
+    discount: float = 1.0
+    batch_size: int = 4096
+
+    def __post_init__(self) -> None:
+        is_function = callable(self.value) and not isinstance(self.value, type)
+        if not (is_function or isinstance(self.value, NTuple | None)):
+            raise TypeError(f"value must be an NTuple, a function or None, got {self.value!r:.60}")
+        if self.rules is None:
+            vars(self)["rules"] = self._network_arguments().get("rules", "classic")
+        super().__post_init__()
+
+    @cached_property
+    def _native(self) -> Any:
+        settings = {name: getattr(self, name) for name in _SETTINGS}
+        if isinstance(self.value, NTuple | None):
+            return _core.Agent.expectimax(settings, self.value._network if self.value else None)
+        return _FunctionSearch(_core.BatchedSearch(settings), self.value)
+
+    def _network_arguments(self) -> dict[str, Any]:
+        """The board and the rules of `value`, if that is an `NTuple` or a method of one."""
+        network = getattr(self.value, "__self__", self.value)
+        return network._env_arguments() if isinstance(network, NTuple) else {}
+
+    def _env_arguments(self) -> dict[str, Any]:
+        return self._network_arguments() | {"rules": self.rules}
+
+
+class _FunctionSearch:
+    """A search over the user's function, behind the interface of a native agent."""
+
+    def __init__(self, search: _core.BatchedSearch, value: ValueFunction) -> None:
+        self._search, self._value = search, value
+
+    def action_values(self, question: tuple[Any, ...]) -> NDArray[np.float64]:
+        return self._search.action_values(self._checked_values, question)
+
+    def act(self, question: tuple[Any, ...]) -> NDArray[np.int64]:
+        return np.asarray(self.action_values(question).argmax(-1), np.int64)
+
+    def _checked_values(self, afterstates: NDArray[np.uint8]) -> NDArray[np.float64]:
+        count = len(afterstates)
+        values = as_floats("the result of value", self._value(afterstates))
+        if values.shape not in ((count,), (count, 1)):
+            raise ValueError(
+                f"value must return a number for each afterstate, with shape ({count},) or "
+                f"({count}, 1), got shape {values.shape}"
+            )
+        if not np.isfinite(values).all():
+            index = np.isfinite(values).argmin()
+            got = "NaN" if np.isnan(values.flat[index]) else values.flat[index]
+            raise ValueError(
+                f"value must return finite numbers, got {got} "
+                f"for the afterstate {afterstates[index].tolist()}"
+            )
+        return values

@@ -1,0 +1,171 @@
+//! Search over moves and new tiles.
+
+mod batched;
+mod objective;
+mod tree;
+
+use std::convert::identity;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub(crate) use batched::BatchedSearch;
+pub(crate) use objective::Objective;
+use tree::{Choice, Evaluator, Tree};
+
+use super::network::{Lookup, Network};
+use super::{Agent, Control, NTuple, Player, heuristic};
+use crate::error::{Error, Result, check_probability};
+use crate::fork;
+use crate::game2048::{Moves, Rules, Size, with_capacity};
+
+/// How far to search. With neither limit, it searches deeper where the board is crowded.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Search {
+    /// The moves to look ahead, from 1 to [`Self::MAX_DEPTH`].
+    pub depth: Option<u8>,
+    /// Deepens for this long on each move. The results then depend on the machine.
+    pub seconds: Option<f64>,
+    /// A position less likely than this is looked at one move deep only.
+    pub cutoff: f64,
+}
+
+impl Search {
+    /// The deepest search.
+    pub const MAX_DEPTH: u8 = 32;
+
+    fn check(&self) -> Result<()> {
+        check_probability("cutoff", self.cutoff)?;
+        if let Some(depth) = self.depth
+            && !(1..=Search::MAX_DEPTH).contains(&depth)
+        {
+            return Err(Error::must_be(
+                "depth",
+                format!("from 1 to {}", Search::MAX_DEPTH),
+                depth,
+            ));
+        }
+        self.seconds.map(super::duration).transpose()?;
+        Ok(())
+    }
+}
+
+impl Default for Search {
+    fn default() -> Self {
+        Self {
+            depth: None,
+            seconds: None,
+            cutoff: 2e-3,
+        }
+    }
+}
+
+/// Plays the move with the best expected value.
+pub struct Expectimax {
+    search: Search,
+    objective: Objective,
+    value: Option<Arc<NTuple>>,
+    /// The built-in evaluation, for the size that was last played.
+    built_in: Mutex<Option<Arc<Network>>>,
+}
+
+impl Expectimax {
+    /// Over the values of a trained agent, or else over an evaluation that needs no training.
+    pub fn new(search: Search, value: Option<Arc<NTuple>>) -> Result<Self> {
+        search.check()?;
+        Ok(Self {
+            search,
+            objective: Objective::SCORE,
+            value,
+            built_in: Mutex::new(None),
+        })
+    }
+
+    pub(crate) fn maximising(self, objective: Objective) -> Self {
+        Self { objective, ..self }
+    }
+
+    fn network(&self, size: Size) -> Result<Arc<Network>> {
+        if let Some(agent) = &self.value {
+            return agent.network_for(size);
+        }
+        let built_in = || self.built_in.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(network) = fork::postponed(|| built_in().clone()).filter(|it| it.size == size) {
+            return Ok(network);
+        }
+        let network = Arc::new(heuristic::network(size)?);
+        fork::postponed(|| *built_in() = Some(Arc::clone(&network)));
+        Ok(network)
+    }
+}
+
+impl Agent for Expectimax {
+    fn player<'a>(
+        &'a self,
+        size: Size,
+        rules: Rules,
+        control: &'a Control,
+    ) -> Result<Box<dyn Player + 'a>> {
+        rules.check_no_combo("Expectimax")?;
+        searcher(
+            self.network(size)?,
+            (self.search, &self.objective),
+            rules,
+            control,
+        )
+    }
+}
+
+/// A player that searches over `network`'s values.
+pub fn searcher<'a>(
+    network: Arc<Network>,
+    settings: (Search, &'a Objective),
+    rules: Rules,
+    control: &'a Control,
+) -> Result<Box<dyn Player + 'a>> {
+    let size = network.size;
+    let evaluator = Lookups {
+        lookups: network.lookups(),
+        network,
+        answer: [0.0; 4],
+    };
+    with_capacity!(size, N => Ok(Box::new(Tree::<N, _>::new(evaluator, (size, rules), settings, control)?)))
+}
+
+/// Values afterstates at once, from an n-tuple network's tables.
+struct Lookups {
+    network: Arc<Network>,
+    lookups: [Lookup; 4],
+    answer: [f64; 4],
+}
+
+impl<const N: usize> Evaluator<N> for Lookups {
+    type Value = f64;
+
+    #[inline(always)]
+    fn leaves(&mut self, moves: &Moves<N>) -> [f64; 4] {
+        self.network.afterstate_values(moves, &mut self.lookups)
+    }
+
+    fn new_sum(&mut self, _: usize) -> f64 {
+        0.0
+    }
+
+    #[inline(always)]
+    fn add(&mut self, sum: &mut f64, share: f64, choice: Choice<f64>) {
+        *sum += share * choice.best_worth(identity);
+    }
+
+    fn keep(&mut self, sum: f64, _: usize) -> f64 {
+        sum
+    }
+
+    fn answer(&mut self, choice: Choice<f64>) {
+        self.answer = choice.worths(identity);
+    }
+}
+
+impl<const N: usize> Player for Tree<'_, N, Lookups> {
+    fn action_values(&mut self, exponents: &[u8]) -> Result<[f64; 4]> {
+        self.search(exponents).map(|()| self.evaluator.answer)
+    }
+}
