@@ -5,15 +5,21 @@
 //! `docs/random-stream.md` specifies it.
 
 use std::num::Wrapping;
+use std::ops::{BitXor, Mul, Shr};
 
+use fearless_simd::prelude::{Bytes, SimdBase, SimdMask};
+use fearless_simd::{i32x8, u32x8};
 use rand::TryRng;
 use rand::rngs::SysRng;
 use serde::{Deserialize, Serialize};
 
-use crate::simd::{Scalar, Simd, Words};
+use crate::simd::{InstructionSet, Simd, Words};
 
 const GOLDEN_64: u64 = 0x9e37_79b9_7f4a_7c15;
 const GOLDEN_32: u32 = 0x9e37_79b9;
+
+/// The draws that [`Stream::peek_choices`] makes at once.
+pub const AHEAD: u32 = 8;
 
 /// What numbers are drawn for. One seed gives each purpose unrelated ones.
 #[derive(Clone, Copy)]
@@ -45,11 +51,14 @@ fn derive(seed: u64, purpose: Purpose, index: u64) -> u64 {
 
 /// Three rounds with the constants of Chris Wellons's `triple32`, keyed after the first.
 #[inline(always)]
-fn hash<S: Simd<L>, const L: usize>(simd: S, counter: S::Words, key: S::Words) -> S::Words {
-    let mut x = ((counter ^ (counter >> 17)) * simd.splat_words(0xed5a_d4bb)) ^ key;
-    x = (x ^ (x >> 11)) * simd.splat_words(0xac4c_1b51);
-    x = (x ^ (x >> 15)) * simd.splat_words(0x3184_8bab);
-    x ^ (x >> 14)
+fn hash<W, Bits: From<u8>>(counter: W, key: W, splat: impl Fn(u32) -> W) -> W
+where
+    W: Copy + BitXor<Output = W> + Mul<Output = W> + Shr<Bits, Output = W>,
+{
+    let mut x = ((counter ^ (counter >> 17.into())) * splat(0xed5a_d4bb)) ^ key;
+    x = (x ^ (x >> 11.into())) * splat(0xac4c_1b51);
+    x = (x ^ (x >> 15.into())) * splat(0x3184_8bab);
+    x ^ (x >> 14.into())
 }
 
 /// The seeds that a batch seeded with `seed` gives its games, in order and without end.
@@ -106,10 +115,10 @@ impl Chance {
         draw >> 1 < self.0
     }
 
-    /// 1 in the lanes where it happens, and 0 in the others.
+    /// The lanes where it happens.
     #[inline(always)]
-    pub fn happens_in<S: Simd<L>, const L: usize>(self, simd: S, draws: S::Words) -> S::Lanes {
-        simd.narrow(((draws >> 1) - simd.splat_words(self.0)) >> 31)
+    pub fn happens_in<S: Simd<L>, const L: usize>(self, simd: S, draws: S::Words) -> S::Mask {
+        simd.negative((draws >> 1) - simd.splat_words(self.0))
     }
 }
 
@@ -133,9 +142,36 @@ impl Stream {
 
     #[inline(always)]
     pub fn draw(&mut self) -> u32 {
-        let draw = hash(Scalar, Wrapping(self.counter), Wrapping(self.key)).0;
-        self.counter = self.counter.wrapping_add(GOLDEN_32);
+        let draw = hash::<_, usize>(Wrapping(self.counter), Wrapping(self.key), Wrapping).0;
+        self.skip(1);
         draw
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, draws: u32) {
+        self.counter = self.counter.wrapping_add(GOLDEN_32.wrapping_mul(draws));
+    }
+
+    /// What each of the next [`AHEAD`] draws will [`choose`] among at most 8. Bit `n` of entry `b`
+    /// is bit `b` of choice `n`.
+    #[inline(always)]
+    pub fn peek_choices<I: InstructionSet>(&self, isa: I, count: u8) -> [u64; 3] {
+        let counters = u32x8::load_array(isa, [0, 1, 2, 3, 4, 5, 6, 7]) * GOLDEN_32 + self.counter;
+        let keys = u32x8::splat(isa, self.key);
+        let draws = hash::<_, u32>(
+            counters,
+            keys,
+            #[inline(always)]
+            |word| u32x8::splat(isa, word),
+        );
+        // As in `choose_small`, the choice is the highest byte.
+        let choices = (draws >> 8) * u32::from(count) + 255 - ((draws * u32::from(count)) >> 8);
+        let mut bits = [0; 3];
+        for bit in 0..3 {
+            let signs = (choices << (7 - bit as u32)).bitcast::<i32x8<I>>();
+            bits[bit] = signs.simd_lt(0).to_bitmask();
+        }
+        bits
     }
 }
 
@@ -168,18 +204,19 @@ impl<const L: usize> Streams<L> {
     /// Every lane's next draw, which is not used up yet.
     #[inline(always)]
     pub fn peek<S: Simd<L>>(&self, simd: S) -> S::Words {
-        hash(
-            simd,
-            simd.load_words(&self.counters),
-            simd.load_words(&self.keys),
+        let (counters, keys) = (simd.load_words(&self.counters), simd.load_words(&self.keys));
+        hash::<_, usize>(
+            counters,
+            keys,
+            #[inline(always)]
+            |word| simd.splat_words(word),
         )
     }
 
     /// Uses up a draw in the lanes of this mask.
     #[inline(always)]
-    pub fn advance<S: Simd<L>>(&mut self, simd: S, drawing: S::Lanes) {
-        let all_ones = simd.splat_words(0) - simd.widen(drawing & simd.splat(1));
-        let strides = all_ones & simd.splat_words(GOLDEN_32);
+    pub fn advance<S: Simd<L>>(&mut self, simd: S, drawing: S::Mask) {
+        let strides = simd.keep_words(drawing, simd.splat_words(GOLDEN_32));
         self.counters = (simd.load_words(&self.counters) + strides).store();
     }
 
@@ -187,7 +224,7 @@ impl<const L: usize> Streams<L> {
     #[inline(always)]
     pub fn draw<S: Simd<L>>(&mut self, simd: S) -> S::Words {
         let draws = self.peek(simd);
-        self.advance(simd, simd.splat(u8::MAX));
+        self.counters = (simd.load_words(&self.counters) + simd.splat_words(GOLDEN_32)).store();
         draws
     }
 }

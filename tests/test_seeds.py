@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 import pytest
-from helpers import assert_chi_square_fits, board_of, play, run_python
+from helpers import assert_chi_square_fits, board_of, play
 from numpy.testing import assert_equal
 
 import game2048
@@ -90,17 +90,6 @@ def test_golden_games():
         [[2, 4, 0, 2], [4, 8, 0, 0], [2, 16, 128, 2], [2, 32, 4, 8]],
         968,
     )
-
-
-def test_golden_games_on_the_portable_back_end():
-    code = "import test_seeds as t; t.test_golden_games(); print(t.game2048.simd_backend())"
-    result = run_python("-c", code, GAME2048_SIMD="portable")
-    assert (result.stdout.strip(), result.stderr) == ("portable", "")
-
-
-def test_an_unknown_back_end_is_refused():
-    result = run_python("-c", "import game2048", GAME2048_SIMD="mmx")
-    assert "ValueError: GAME2048_SIMD must be" in result.stderr
 
 
 def test_an_episode_does_not_depend_on_earlier_play():

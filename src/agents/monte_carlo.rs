@@ -1,4 +1,7 @@
 //! Random playouts, a block of them at a time.
+//!
+//! Each lane has streams of its own, so the block is [`NARROW`] on every back end: another width
+//! would give other playouts for the same seed.
 
 use super::baselines::greedy;
 use super::{Agent, Control, Player};
@@ -6,7 +9,7 @@ use crate::env::{Block, Game};
 use crate::error::{Error, Result};
 use crate::game2048::{Action, Board, Dynamics, Rules, Settings, Size};
 use crate::rng::{Purpose, Stream, Streams};
-use crate::simd::{Backend, Lanes, Simd, WIDTH, dispatch, lanes_of};
+use crate::simd::{Backend, Lanes, Mask, NARROW, Simd, dispatch_narrow, first_lanes, lanes_of};
 
 /// Values each move by the mean score of random games that begin with it.
 #[derive(Clone, Copy, Debug)]
@@ -59,15 +62,15 @@ struct Playouts<'a> {
     agent: MonteCarlo,
     greedy: Box<dyn Player>,
     game: Dynamics,
-    block: Block<Dynamics, WIDTH>,
-    samplers: Streams<WIDTH>,
+    block: Block<Dynamics, NARROW>,
+    samplers: Streams<NARROW>,
     backend: Backend,
     control: &'a Control,
 }
 
 impl Player for Playouts<'_> {
     fn seed(&mut self, seed: u64) {
-        for lane in 0..WIDTH {
+        for lane in 0..NARROW {
             let stream = |index| Stream::new(seed, Purpose::Agent, index as u64);
             self.block.streams.set(lane, stream(2 * lane));
             self.samplers.set(lane, stream(2 * lane + 1));
@@ -80,7 +83,7 @@ impl Player for Playouts<'_> {
             .action_values(exponents)?
             .map(|points| points.min(0.0));
         let board = Board::unchecked(self.game.settings().size, exponents.into());
-        dispatch!(self.backend, simd => self.play_out(simd, &board, &mut totals))?;
+        dispatch_narrow!(self.backend, simd => self.play_out(simd, &board, &mut totals))?;
         Ok(totals.map(|total| total / f64::from(self.agent.playouts)))
     }
 }
@@ -89,7 +92,7 @@ impl Playouts<'_> {
     /// Adds the playouts' scores to the finite `totals`. A lane takes the next playout as soon
     /// as its last one ends.
     #[inline(always)]
-    fn play_out<S: Simd<WIDTH>>(
+    fn play_out<S: Simd<NARROW>>(
         &mut self,
         simd: S,
         board: &Board,
@@ -101,14 +104,14 @@ impl Playouts<'_> {
             .into_iter()
             .filter(|&action| legal[action as usize]);
         let mut waiting = legal.flat_map(|action| std::iter::repeat_n(action, playouts as usize));
-        let (mut firsts, mut moves_left) = ([Action::Up; WIDTH], [0u32; WIDTH]);
-        let mut playing = 0u32;
+        let (mut firsts, mut moves_left) = ([Action::Up; NARROW], [0u32; NARROW]);
+        let mut playing = 0;
         loop {
             self.control.check()?;
             let mut actions = self
                 .game
                 .sample(simd, &block.boards, self.samplers.draw(simd));
-            for (lane, first) in lanes_of(!playing).zip(&mut waiting) {
+            for (lane, first) in lanes_of(first_lanes(NARROW) & !playing).zip(&mut waiting) {
                 self.game.place(&mut block.boards, lane, board);
                 (actions[lane], firsts[lane]) = (first, first);
                 (block.scores[lane], moves_left[lane]) = (0, horizon);
@@ -120,12 +123,13 @@ impl Playouts<'_> {
             let (over, _) = self
                 .game
                 .play::<f32, _, _>(simd, block, &actions, simd.mask(playing));
-            let mut cut_off = [0; WIDTH];
-            for lane in 0..WIDTH {
+            let mut cut_off = [0; NARROW];
+            for lane in 0..NARROW {
                 moves_left[lane] = moves_left[lane].wrapping_sub(1);
-                cut_off[lane] = if moves_left[lane] == 0 { u8::MAX } else { 0 };
+                cut_off[lane] = u8::from(moves_left[lane] == 0);
             }
-            for lane in lanes_of((over | simd.load(&cut_off)).bits() & playing) {
+            let cut_off = simd.load(&cut_off).exceeds(simd.splat(0));
+            for lane in lanes_of((over | cut_off).bits() & playing) {
                 totals[firsts[lane] as usize] += block.scores[lane] as f64;
                 playing ^= 1 << lane;
             }

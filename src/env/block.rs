@@ -5,25 +5,26 @@ use serde::{Deserialize, Serialize};
 use super::Game;
 use super::counter::Counter;
 use crate::rng::{Stream, Streams};
+use crate::simd::prefetch;
 
 /// Beyond what play reaches, and far from overflow. A saved score stops here, so that a game which
 /// was loaded near it can be loaded again.
 pub const MAX_SAVED_SCORE: i64 = 1 << 62;
 const UNKNOWN: u32 = u32::MAX;
 
-/// `L` games. The `u32` fields hold one bit per lane.
+/// `L` games. The `u64` fields hold one bit per lane.
 #[derive(Clone)]
 // In this order: what every step touches comes first, in whole vectors.
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Block<G: Game, const L: usize> {
     pub streams: Streams<L>,
     pub scores: [i64; L],
     pub boards: G::Boards<L>,
     /// The spare lanes of a batch's last block are done for ever.
-    pub done: u32,
+    pub done: u64,
     /// Whose last step was illegal.
-    pub illegal: u32,
-    pub from_start_board: u32,
+    pub illegal: u64,
+    pub from_start_board: u64,
     pub moves: Counter<L>,
     /// Illegal moves in a row; counted only under `max_illegal`.
     pub illegal_runs: Counter<L>,
@@ -72,13 +73,13 @@ mod as_text {
 }
 
 #[inline(always)]
-pub fn bit(bits: u32, lane: usize) -> bool {
+pub fn bit(bits: u64, lane: usize) -> bool {
     bits >> lane & 1 != 0
 }
 
 #[inline(always)]
-fn set_bit(bits: &mut u32, lane: usize, value: bool) {
-    *bits = *bits & !(1 << lane) | u32::from(value) << lane;
+fn set_bit(bits: &mut u64, lane: usize, value: bool) {
+    *bits = *bits & !(1 << lane) | u64::from(value) << lane;
 }
 
 impl<G: Game, const L: usize> Block<G, L> {
@@ -89,7 +90,7 @@ impl<G: Game, const L: usize> Block<G, L> {
             moves: Counter::ZERO,
             illegal_runs: Counter::ZERO,
             boards: game.blank(),
-            done: u32::MAX,
+            done: u64::MAX,
             illegal: 0,
             from_start_board: 0,
             steps: Counter::ZERO,
@@ -102,6 +103,16 @@ impl<G: Game, const L: usize> Block<G, L> {
     pub fn start_board_index(&self, lane: usize) -> Option<u32> {
         Some(self.start_board_indices[lane])
             .filter(|&index| bit(self.from_start_board, lane) && index != UNKNOWN)
+    }
+
+    /// Starts loading what a step waits for first, and the seed of the first game to restart.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        let lane = self.done.trailing_zeros() as usize % L;
+        prefetch(&self.seeds, lane);
+        prefetch(&self.episodes, lane);
+        prefetch(std::slice::from_ref(&self.boards), 0);
+        prefetch(std::slice::from_ref(&self.illegal_runs), 0);
     }
 
     pub fn progress(&self, lane: usize) -> Progress {

@@ -1,7 +1,7 @@
 //! A count for each lane.
 
 use super::block::bit;
-use crate::simd::{Lanes, Plane, Simd, lanes_of};
+use crate::simd::{Lanes, Mask, Plane, Simd, lanes_of};
 
 /// Wrapping 64-bit counts. A step touches only their low bytes, unless one carries.
 #[derive(Clone)]
@@ -9,7 +9,7 @@ use crate::simd::{Lanes, Plane, Simd, lanes_of};
 pub struct Counter<const L: usize> {
     low: Plane<L>,
     /// The lanes whose `high` is not 0, as bits. The others' is not read.
-    large: u32,
+    large: u64,
     high: [u64; L],
 }
 
@@ -42,27 +42,36 @@ impl<const L: usize> Counter<L> {
 
     /// Adds 1 in the lanes of `mask`.
     #[inline(always)]
-    pub fn increment<S: Simd<L>>(&mut self, simd: S, mask: S::Lanes) {
-        let low = simd.load(&self.low) - mask;
+    pub fn increment<S: Simd<L>>(&mut self, simd: S, mask: S::Mask) {
+        let low = simd.load(&self.low).increment(mask);
         self.low = low.plane();
-        for lane in lanes_of((mask & low.equals(simd.splat(0))).bits()) {
+        let carrying = (mask & low.equals(simd.splat(0))).bits();
+        if carrying != 0 {
+            self.carry(carrying);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn carry(&mut self, lanes: u64) {
+        for lane in lanes_of(lanes) {
             self.set(lane, self.get(lane).wrapping_add(256));
         }
     }
 
     /// Sets the lanes outside `mask` to 0.
     #[inline(always)]
-    pub fn keep<S: Simd<L>>(&mut self, simd: S, mask: S::Lanes) {
-        self.low = (simd.load(&self.low) & mask).plane();
+    pub fn keep<S: Simd<L>>(&mut self, simd: S, mask: S::Mask) {
+        self.low = mask.keep(simd.load(&self.low)).plane();
         self.large &= mask.bits();
     }
 
     /// The lanes that are at `count`, as bits.
     #[inline(always)]
-    pub fn at<S: Simd<L>>(&self, simd: S, count: u64) -> u32 {
+    pub fn at<S: Simd<L>>(&self, simd: S, count: u64) -> u64 {
         let mut lanes = simd.load(&self.low).equals(simd.splat(count as u8)).bits();
         for lane in lanes_of(lanes) {
-            lanes ^= u32::from(self.get(lane) != count) << lane;
+            lanes ^= u64::from(self.get(lane) != count) << lane;
         }
         lanes
     }

@@ -4,6 +4,7 @@
 //! moves into episodes; [`Env`] runs a block of one lane, and [`VecEnv`] many full ones.
 
 mod block;
+mod blocks;
 mod counter;
 mod limits;
 mod observation;
@@ -42,7 +43,7 @@ use crate::rng::Stream;
 use crate::simd::{Simd, Words};
 
 /// The rules of a game, for `L` games side by side.
-pub trait Game: Clone + Send + Sync {
+pub trait Game: Clone + Send + Sync + 'static {
     const FORMATS: Formats;
 
     type Settings: Clone + Serialize + DeserializeOwned + Send;
@@ -91,13 +92,13 @@ pub trait Game: Clone + Send + Sync {
     ) {
     }
 
-    /// The mask of the lanes whose action is legal.
+    /// The lanes whose action is legal.
     fn allows<S: Simd<L>, const L: usize>(
         &self,
         simd: S,
         boards: &Self::Boards<L>,
         actions: &[Self::Action; L],
-    ) -> S::Lanes;
+    ) -> S::Mask;
     /// A uniformly chosen legal action in each lane.
     fn sample<S: Simd<L>, const L: usize>(
         &self,
@@ -106,16 +107,17 @@ pub trait Game: Clone + Send + Sync {
         draws: S::Words,
     ) -> [Self::Action; L];
     /// Makes and scores the moves of the `moving` lanes, which are legal, and updates the legal moves.
-    /// Gives the mask of the games that are over, and the rewards, 0 where nothing moved.
+    /// Gives the games that are over, and the rewards, 0 where nothing moved.
     fn play<R: Real, S: Simd<L>, const L: usize>(
         &self,
         simd: S,
         block: &mut Block<Self, L>,
         actions: &[Self::Action; L],
-        moving: S::Lanes,
-    ) -> (S::Lanes, [R; L]);
+        moving: S::Mask,
+    ) -> (S::Mask, [R; L]);
 
-    /// Writes a byte for each cell of the first lanes, as many as `cells` has room for.
+    /// Writes a byte for each cell of each lane that `cells` has room for. It may spoil the bytes
+    /// that follow, which the next block overwrites.
     fn write_cells<S: Simd<L>, const L: usize>(
         &self,
         simd: S,

@@ -4,7 +4,7 @@ use fearless_simd::{prelude::*, u8x16, u8x32};
 use serde::{Deserialize, Serialize};
 
 use super::take_front;
-use crate::simd::{Backend, InstructionSet, dispatch};
+use crate::simd::{Backend, InstructionSet, dispatch_narrow, prefetch};
 use crate::size::{Size, specialise};
 
 /// The form of a front end's observations and pictures. `E` is the game's encoding.
@@ -154,7 +154,7 @@ impl Form {
             cells.len() * self.planes(),
             "the output must hold every board"
         );
-        dispatch!(backend, simd => match self {
+        dispatch_narrow!(backend, simd => match self {
             Self::Bytes { .. } => {
                 for (out, &cell) in out.iter_mut().zip(cells) {
                     *out = T::from_byte(cell);
@@ -169,6 +169,8 @@ impl Form {
         });
     }
 }
+
+const PREFETCH_BYTES: usize = 2048;
 
 #[inline(always)]
 fn write_one_hot<T: Number>(
@@ -188,6 +190,10 @@ fn write_one_hot<T: Number>(
             .iter()
             .zip(out.chunks_exact_mut(18 * 16))
         {
+            // The output outgrows the nearer caches, and stores alone fetch its lines too late.
+            for line in 0..5 {
+                prefetch(out, PREFETCH_BYTES + 64 * line);
+            }
             let twice = u8x32::block_splat(u8x16::load_array_ref(isa, board).min(last));
             let mut wanted = u8x16::splat(isa, 0).combine(u8x16::splat(isa, 1));
             for out in out.as_chunks_mut::<32>().0 {
@@ -216,13 +222,20 @@ fn write_one_hot<T: Number>(
             }
         }
     } else {
-        out.fill(T::from_byte(0));
-        for (board, out) in boards
-            .chunks_exact(cells)
-            .zip(out.chunks_exact_mut(planes * cells))
+        // A few boards at a time, so that their zeros are still in the nearest cache.
+        const GROUP: usize = 16;
+        for (boards, out) in boards
+            .chunks(GROUP * cells)
+            .zip(out.chunks_mut(GROUP * planes * cells))
         {
-            for cell in 0..cells {
-                out[usize::from(board[cell].min(last)) * cells + cell] = T::from_byte(1);
+            out.fill(T::from_byte(0));
+            for (board, out) in boards
+                .chunks_exact(cells)
+                .zip(out.chunks_exact_mut(planes * cells))
+            {
+                for cell in 0..cells {
+                    out[usize::from(board[cell].min(last)) * cells + cell] = T::from_byte(1);
+                }
             }
         }
     }
@@ -269,12 +282,22 @@ impl Observations<'_> {
         }
     }
 
-    pub(crate) fn write(self, form: Form, backend: Backend, size: Size, cells: &[u8]) {
+    /// Writes the boards in `cells` as the games from `first` on.
+    pub(crate) fn encode(
+        &mut self,
+        form: Form,
+        backend: Backend,
+        size: Size,
+        cells: &[u8],
+        first: usize,
+    ) {
+        let start = first * size.cells() * form.planes();
+        let numbers = start..start + cells.len() * form.planes();
         match self {
-            Self::Cells(out) => out.copy_from_slice(cells),
-            Self::Uint8(out) => form.encode(backend, size, cells, out),
-            Self::Int64(out) => form.encode(backend, size, cells, out),
-            Self::Float32(out) => form.encode(backend, size, cells, out),
+            Self::Cells(out) => out[first * size.cells()..][..cells.len()].copy_from_slice(cells),
+            Self::Uint8(out) => form.encode(backend, size, cells, &mut out[numbers]),
+            Self::Int64(out) => form.encode(backend, size, cells, &mut out[numbers]),
+            Self::Float32(out) => form.encode(backend, size, cells, &mut out[numbers]),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::block::MAX_SAVED_SCORE;
 use super::{Block, Game, IllegalMove, Limits, Progress, Real, StartBoards};
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream};
-use crate::simd::{Lanes, Simd};
+use crate::simd::{Mask, Simd};
 
 /// The largest score to start from. Doubles, and so JSON readers, hold it exactly.
 pub const MAX_START_SCORE: i64 = 1 << 53;
@@ -50,10 +50,10 @@ impl<'a, Board> Reset<'a, Board> {
 }
 
 /// What a step gave each lane.
-pub struct Outcome<R, V, const L: usize> {
+pub struct Outcome<R, M, const L: usize> {
     pub rewards: [R; L],
-    pub terminated: V,
-    pub truncated: V,
+    pub terminated: M,
+    pub truncated: M,
 }
 
 #[derive(Clone)]
@@ -203,7 +203,7 @@ impl<G: Game> Referee<G> {
         simd: S,
         block: &Block<G, L>,
         actions: &[G::Action; L],
-    ) -> u32 {
+    ) -> u64 {
         if self.limits.illegal != IllegalMove::Raise {
             return 0;
         }
@@ -217,8 +217,8 @@ impl<G: Game> Referee<G> {
         simd: S,
         block: &mut Block<G, L>,
         actions: &[G::Action; L],
-        playing: u32,
-    ) -> Outcome<R, S::Lanes, L> {
+        playing: u64,
+    ) -> Outcome<R, S::Mask, L> {
         let playing = simd.mask(playing);
         let moving = playing & self.game.allows(simd, &block.boards, actions);
         let illegal = playing & !moving;
@@ -226,10 +226,10 @@ impl<G: Game> Referee<G> {
 
         block.moves.increment(simd, moving);
         if self.limits.illegal_reward != 0.0 {
-            let was_illegal = illegal.spill();
+            let was_illegal = std::hint::black_box(illegal.flags());
             let penalty = R::nearest(self.limits.illegal_reward);
             for lane in 0..L {
-                rewards[lane] = if was_illegal[lane] != 0 {
+                rewards[lane] = if was_illegal[lane] {
                     penalty
                 } else {
                     rewards[lane]
@@ -251,15 +251,15 @@ impl<G: Game> Referee<G> {
         }
     }
 
-    /// Counts a step against the limits, and gives the mask of the lanes that reach one.
+    /// Counts a step against the limits, and gives the lanes that reach one.
     #[inline(always)]
     fn spend_limits<S: Simd<L>, const L: usize>(
         &self,
         simd: S,
         block: &mut Block<G, L>,
-        playing: S::Lanes,
-        illegal: S::Lanes,
-    ) -> S::Lanes {
+        playing: S::Mask,
+        illegal: S::Mask,
+    ) -> S::Mask {
         let mut reached = 0;
         if let Some(limit) = self.limits.max_illegal {
             block.illegal_runs.keep(simd, illegal);

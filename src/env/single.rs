@@ -10,7 +10,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, entropy};
-use crate::simd::{Backend, Lanes, Scalar};
+use crate::simd::{Backend, Scalar};
 
 /// One game and its episodes. A clone continues identically, random stream included.
 #[derive(Clone)]
@@ -121,8 +121,8 @@ impl<G: Game> Env<G> {
         let outcome = self.referee.step(Scalar, &mut self.block, &[action], 1);
         Ok(Step {
             reward: outcome.rewards[0],
-            terminated: outcome.terminated.bits() != 0,
-            truncated: outcome.truncated.bits() != 0,
+            terminated: outcome.terminated,
+            truncated: outcome.truncated,
             illegal: bit(self.block.illegal, 0),
         })
     }
@@ -184,14 +184,14 @@ impl<G: Game> Env<G> {
     /// # Panics
     /// If `view` is not sized for one game.
     #[inline]
-    pub fn observe(&self, view: View<'_>) {
+    pub fn observe(&self, mut view: View<'_>) {
         let backend = match view.observations {
             Observations::Cells(_) => Backend::portable(),
             _ => Backend::selected().unwrap_or_else(|_| Backend::portable()),
         };
         let mut writer = ViewWriter::new(&self.referee.game, backend);
         assert!(writer.fits(&view, 1), "the view must hold one game");
-        writer.write(Scalar, &self.block, view);
+        writer.write(Scalar, &self.block, &mut view, 0);
     }
 
     /// Writes 1 for each legal action, and 0 for the others.
@@ -221,7 +221,7 @@ impl<G: Game> Env<G> {
                 .game
                 .allows(Scalar, &self.block.boards, &[action])
         };
-        action.into() < self.shape().actions && allows().bits() != 0
+        action.into() < self.shape().actions && allows()
     }
 
     /// The episode's score.

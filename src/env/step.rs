@@ -4,13 +4,7 @@
 
 use super::view::ViewWriter;
 use super::{Autoreset, Block, Game, Outputs, Referee, Reset};
-use crate::simd::{Lanes, Simd, WIDTH, lanes_of, padded, write_front};
-
-/// The bits of a block's first `games` lanes.
-#[inline(always)]
-pub fn first_lanes(games: usize) -> u32 {
-    u32::MAX >> (WIDTH - games)
-}
+use crate::simd::{Mask, Simd, first_lanes, lanes_of, padded, prefetch, write_front};
 
 pub struct BatchStep<'a, G: Game> {
     pub referee: &'a Referee<G>,
@@ -19,78 +13,52 @@ pub struct BatchStep<'a, G: Game> {
 }
 
 impl<G: Game> BatchStep<'_, G> {
+    /// Steps as many games as there are `actions`.
     #[inline(always)]
-    pub fn run<S: Simd<WIDTH>>(
+    pub fn run<S: Simd<L>, const L: usize>(
         mut self,
         simd: S,
-        mut blocks: &mut [Block<G, WIDTH>],
-        mut actions: &[G::Action],
+        blocks: &mut [Block<G, L>],
+        actions: &[G::Action],
         mut outputs: Outputs,
     ) {
-        // The usual loop is compiled on its own, for whole blocks and no final view.
-        if outputs.final_view.is_none() {
-            let (whole_blocks, whole_actions);
-            (whole_actions, actions) = actions.as_chunks::<WIDTH>();
-            (whole_blocks, blocks) = blocks.split_at_mut(whole_actions.len());
-            let out = self
-                .writer
-                .take_outputs(&mut outputs, whole_actions.len() * WIDTH);
-            simd.out_of_line(
-                #[inline(always)]
-                || {
-                    let mut out = Outputs {
-                        final_view: None,
-                        ..out
-                    };
-                    for (block, actions) in whole_blocks.iter_mut().zip(whole_actions) {
-                        self.step(simd, block, actions, &mut out);
-                    }
-                },
+        let referee = self.referee;
+        for index in 0..blocks.len() {
+            if let Some(next) = blocks.get(index + 1) {
+                next.prefetch();
+            }
+            let (block, first) = (&mut blocks[index], index * L);
+            prefetch(actions, first + 2 * L);
+            let actions = &actions[first..];
+            let (present, playing) = (first_lanes(actions.len().min(L)), !block.done);
+            for lane in lanes_of(block.done & present) {
+                restart(referee, block, lane);
+            }
+
+            let outcome = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
+            write_front(&mut outputs.rewards[first..], &outcome.rewards);
+            write_front(
+                &mut outputs.terminated[first..],
+                &outcome.terminated.flags(),
             );
-        }
-        for (block, actions) in blocks.iter_mut().zip(actions.chunks(WIDTH)) {
-            self.step(simd, block, actions, &mut outputs);
-        }
-    }
+            write_front(&mut outputs.truncated[first..], &outcome.truncated.flags());
 
-    /// Steps as many of the block's games as there are `actions`, into the front of `outputs`.
-    #[inline(always)]
-    fn step<S: Simd<WIDTH>>(
-        &mut self,
-        simd: S,
-        block: &mut Block<G, WIDTH>,
-        actions: &[G::Action],
-        outputs: &mut Outputs,
-    ) {
-        let (referee, out) = (
-            self.referee,
-            self.writer.take_outputs(outputs, actions.len()),
-        );
-        let (present, playing) = (first_lanes(actions.len()), !block.done);
-        if block.done & present != 0 {
-            restart(referee, block, present);
+            if let Some(view) = &mut outputs.final_view {
+                self.writer.write_out_of_line(simd, block, view, first);
+            }
+            if self.autoreset == Autoreset::SameStep && block.done & present != 0 {
+                for lane in lanes_of(block.done & present) {
+                    restart(referee, block, lane);
+                }
+                referee.game.update_legal_moves(simd, &mut block.boards);
+            }
+            self.writer.write(simd, block, &mut outputs.view, first);
         }
-
-        let outcome = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
-        write_front(out.rewards, &outcome.rewards);
-        write_front(out.terminated, &outcome.terminated.flags());
-        write_front(out.truncated, &outcome.truncated.flags());
-
-        if let Some(view) = out.final_view {
-            self.writer.write(simd, block, view);
-        }
-        if self.autoreset == Autoreset::SameStep && block.done & present != 0 {
-            restart(referee, block, present);
-            referee.game.update_legal_moves(simd, &mut block.boards);
-        }
-        self.writer.write(simd, block, out.view);
     }
 }
 
-/// Starts the next episode of each finished game. They are few, so this goes lane by lane.
+/// Starts the next episode of a finished game. They are few, so they go one by one.
 #[inline(never)]
-fn restart<G: Game>(referee: &Referee<G>, block: &mut Block<G, WIDTH>, present: u32) {
-    for lane in lanes_of(block.done & present) {
-        referee.reset(block, lane, &Reset::default());
-    }
+fn restart<G: Game, const L: usize>(referee: &Referee<G>, block: &mut Block<G, L>, lane: usize) {
+    referee.reset(block, lane % L, &Reset::default());
 }

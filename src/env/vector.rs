@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::block::bit;
+use super::blocks::AnyBlocks;
 use super::single::Change;
-use super::step::{BatchStep, first_lanes};
+use super::step::BatchStep;
 use super::view::ViewWriter;
 use super::workers::Workers;
 use super::{
-    Block, Curriculum, Env, Form, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape,
+    Curriculum, Env, Form, Game, IllegalMove, Outputs, Progress, Referee, Reset, Shape,
     StartBoards, View,
 };
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::memory;
-use crate::rng::{Purpose, Stream, Streams, entropy, game_seeds};
-use crate::simd::{Backend, WIDTH, dispatch, lanes_of, padded};
+use crate::rng::{Purpose, Stream, entropy, game_seeds};
+use crate::simd::{Backend, Simd, dispatch, first_lanes, lanes_of, padded};
 
 pub const MAX_GAMES: usize = 1 << 24;
 /// The cells in one job of a thread: enough to hide the cost of fetching it.
@@ -53,10 +53,8 @@ pub struct VecEnv<G: Game> {
     pub(crate) referee: Arc<Referee<G>>,
     pub(crate) vec_settings: VecSettings,
     backend: Backend,
-    workers: Workers,
-    blocks: Vec<Block<G, WIDTH>>,
-    /// The streams behind `sample_actions`.
-    samplers: Vec<Streams<WIDTH>>,
+    pub(crate) workers: Workers,
+    blocks: AnyBlocks<G>,
     games: usize,
 }
 
@@ -74,16 +72,19 @@ impl<G: Game> VecEnv<G> {
             ));
         }
         Workers::check(vec_settings.threads)?;
-        let count = games.div_ceil(WIDTH);
+        let backend = vec_settings
+            .backend
+            .map_or_else(Backend::selected, Ok)?
+            .for_games(games);
+        let count = games.div_ceil(backend.lanes());
         let threads = vec_settings.threads.map(|threads| threads.min(count));
         Ok(Self {
-            backend: vec_settings.backend.map_or_else(Backend::selected, Ok)?,
+            backend,
             workers: Workers::new(
                 threads,
                 games.saturating_mul(referee.game.shape().size.cells()),
             ),
-            blocks: (0..count).map(|_| Block::blank(&referee.game)).collect(),
-            samplers: vec![Streams::UNSEEDED; count],
+            blocks: AnyBlocks::blank(&referee.game, games, backend.lanes()),
             referee: Arc::new(referee),
             vec_settings,
             games,
@@ -107,24 +108,23 @@ impl<G: Game> VecEnv<G> {
         let mut envs = Self::blank(referee, saved.len(), vec_settings)?;
         for (game, (board, progress, sampler)) in saved.iter().enumerate() {
             control.check()?;
-            let (index, lane) = (game / WIDTH, game % WIDTH);
             let checked = envs.referee.check_saved(board, progress);
             checked.map_err(|error| error.within(format!("game {game}")))?;
-            envs.referee
-                .place(&mut envs.blocks[index], lane, board, *progress);
-            envs.samplers[index].set(lane, *sampler);
+            envs.blocks.place(&envs.referee, game, board, *progress);
+            envs.blocks.set_sampler(game, *sampler);
         }
-        envs.update_legal_moves(0..envs.blocks.len());
+        envs.update_legal_moves(0..envs.block_count());
         Ok(envs)
     }
 
     /// A game's board, progress and sampling stream.
     pub(crate) fn saved(&self, game: usize) -> (G::Board, Progress, Stream) {
         assert!(game < self.games, "no such game");
-        let (index, lane) = (game / WIDTH, game % WIDTH);
-        let block = &self.blocks[index];
-        let board = self.referee.game.board(&block.boards, lane);
-        (board, block.progress(lane), self.samplers[index].get(lane))
+        self.blocks.get(&self.referee.game, game)
+    }
+
+    fn block_count(&self) -> usize {
+        self.games.div_ceil(self.backend.lanes())
     }
 
     /// The settings of its games.
@@ -144,8 +144,7 @@ impl<G: Game> VecEnv<G> {
 
     /// The memory that the games' state takes, in bytes.
     pub fn state_bytes(&self) -> u64 {
-        let inline = size_of::<Block<G, WIDTH>>() + size_of::<Streams<WIDTH>>();
-        self.blocks.len() as u64 * (inline + self.referee.game.heap_bytes::<WIDTH>()) as u64
+        self.blocks.bytes(&self.referee.game)
     }
 
     /// A copy of one game.
@@ -171,18 +170,14 @@ impl<G: Game> VecEnv<G> {
             ));
         }
         for (game, env) in envs {
-            let (index, lane) = (game / WIDTH, game % WIDTH);
-            self.referee.place(
-                &mut self.blocks[index],
-                lane,
-                &env.board(),
-                env.block.progress(0),
-            );
+            self.blocks
+                .place(&self.referee, *game, &env.board(), env.block.progress(0));
             if let Change::Seeded(seed) = env.change {
-                self.samplers[index].set(lane, Stream::new(seed, Purpose::SampledActions, 0));
+                self.blocks
+                    .set_sampler(*game, Stream::new(seed, Purpose::SampledActions, 0));
             }
         }
-        self.update_legal_moves(0..self.blocks.len());
+        self.update_legal_moves(0..self.block_count());
         Ok(())
     }
 
@@ -201,27 +196,24 @@ impl<G: Game> VecEnv<G> {
             + shape.actions * (1 + usize::from(presentation.mask_in_obs))
             + NUMBER_BYTES;
         let views = 2 * (1 + usize::from(self.vec_settings.autoreset == Autoreset::SameStep));
-        let state_bytes = self.state_bytes() / (self.blocks.len() * WIDTH) as u64;
+        let state_bytes = self.state_bytes() / (self.block_count() * self.backend.lanes()) as u64;
         let bytes = games as u64 * (state_bytes + (views * view_bytes) as u64);
         memory::check_room(format_args!("num_envs={games} with these settings"), bytes)
     }
 
     /// The episodes' scores.
     pub fn scores(&self) -> impl Iterator<Item = i64> {
-        self.blocks
-            .iter()
-            .flat_map(|block| block.scores)
-            .take(self.games)
+        (0..self.games).map(|game| self.blocks.score(game))
     }
 
     /// For each game, whether its episode began from a position of the curriculum.
     pub fn is_from_start_board(&self) -> impl Iterator<Item = bool> {
-        (0..self.games).map(|game| bit(self.blocks[game / WIDTH].from_start_board, game % WIDTH))
+        (0..self.games).map(|game| self.blocks.is_from_start_board(game))
     }
 
     /// For each game, the index of the curriculum's position that its episode began from.
     pub(crate) fn start_board_indices(&self) -> impl Iterator<Item = Option<u32>> {
-        (0..self.games).map(|game| self.blocks[game / WIDTH].start_board_index(game % WIDTH))
+        (0..self.games).map(|game| self.blocks.start_board_index(game))
     }
 
     /// Sets or clears the positions that later episodes may start from.
@@ -271,11 +263,7 @@ impl<G: Game> VecEnv<G> {
     {
         let mut touched = Vec::new();
         for (game, reset) in resets {
-            let (index, lane) = (game / WIDTH, game % WIDTH);
-            self.referee.reset(&mut self.blocks[index], lane, &reset);
-            if let Some(seed) = reset.seed {
-                self.samplers[index].set(lane, Stream::new(seed, Purpose::SampledActions, 0));
-            }
+            let index = self.blocks.reset(&self.referee, game, &reset);
             if touched.last() != Some(&index) {
                 touched.push(index);
             }
@@ -285,9 +273,15 @@ impl<G: Game> VecEnv<G> {
 
     fn update_legal_moves(&mut self, indices: impl IntoIterator<Item = usize>) {
         for index in indices {
-            let boards = &mut self.blocks[index].boards;
-            dispatch!(self.backend, simd => self.referee.game.update_legal_moves(simd, boards));
+            self.update_block(index);
         }
+    }
+
+    fn update_block(&mut self, index: usize) {
+        dispatch!(self.backend, simd => {
+            let boards = &mut self.blocks.on_mut(simd).games[index].boards;
+            self.referee.game.update_legal_moves(simd, boards);
+        });
     }
 
     /// Writes the games' state into `view`.
@@ -301,9 +295,8 @@ impl<G: Game> VecEnv<G> {
             "the view must hold every game"
         );
         dispatch!(self.backend, simd => {
-            for (index, block) in self.blocks.iter().enumerate() {
-                let view = writer.take(&mut view, (self.games - index * WIDTH).min(WIDTH));
-                writer.write(simd, block, view);
+            for (index, block) in self.blocks.on(simd).games.iter().enumerate() {
+                writer.write_out_of_line(simd, block, &mut view, index * self.backend.lanes());
             }
         });
     }
@@ -320,7 +313,8 @@ impl<G: Game> VecEnv<G> {
             "the masks must hold every game"
         );
         dispatch!(self.backend, simd => {
-            for (block, masks) in self.blocks.iter().zip(masks.chunks_mut(WIDTH * actions)) {
+            let chunks = masks.chunks_mut(self.backend.lanes() * actions);
+            for (block, masks) in self.blocks.on(simd).games.iter().zip(chunks) {
                 self.referee.game.write_masks(simd, &block.boards, masks);
             }
         });
@@ -329,9 +323,10 @@ impl<G: Game> VecEnv<G> {
     /// A uniformly random legal action for each game, or the default one where none is legal.
     /// The draws leave the games' own streams alone.
     pub fn sample_actions(&mut self) -> Vec<G::Action> {
-        let mut actions = Vec::with_capacity(self.blocks.len() * WIDTH);
+        let mut actions = Vec::with_capacity(self.block_count() * self.backend.lanes());
         dispatch!(self.backend, simd => {
-            for (block, sampler) in self.blocks.iter().zip(&mut self.samplers) {
+            let blocks = self.blocks.on_mut(simd);
+            for (block, sampler) in blocks.games.iter().zip(&mut blocks.samplers) {
                 let draws = sampler.draw(simd);
                 actions.extend_from_slice(&self.referee.game.sample(simd, &block.boards, draws));
             }
@@ -344,10 +339,9 @@ impl<G: Game> VecEnv<G> {
     ///
     /// # Panics
     /// If `outputs` is not sized for this batch.
-    pub fn step(&mut self, actions: &[G::Action], mut outputs: Outputs<'_>) -> Result<()> {
+    pub fn step(&mut self, actions: &[G::Action], outputs: Outputs<'_>) -> Result<()> {
         self.check_step(actions)?;
-        let (referee, backend) = (&*self.referee, self.backend);
-        let writer = ViewWriter::new(&referee.game, backend);
+        let writer = ViewWriter::new(&self.referee.game, self.backend);
         let lengths = [
             outputs.rewards.len(),
             outputs.terminated.len(),
@@ -358,33 +352,52 @@ impl<G: Game> VecEnv<G> {
             lengths == [self.games; 3] && views.all(|view| writer.fits(view, self.games)),
             "the outputs must hold every game"
         );
+        dispatch!(self.backend, simd => self.step_on(simd, actions, outputs));
+        Ok(())
+    }
 
-        let autoreset = self.vec_settings.autoreset;
-        let blocks_per_job = match self.workers.threads() {
-            1 => self.blocks.len(),
-            threads => (self.blocks.len() / threads)
-                .min(CELLS_PER_JOB.div_ceil(WIDTH * referee.game.shape().size.cells())),
+    /// Shares the blocks among the threads.
+    #[inline(always)]
+    fn step_on<S: Simd<L>, const L: usize>(
+        &mut self,
+        simd: S,
+        actions: &[G::Action],
+        mut outputs: Outputs<'_>,
+    ) {
+        let (referee, backend) = (&*self.referee, self.backend);
+        let (autoreset, blocks) = (
+            self.vec_settings.autoreset,
+            &mut self.blocks.on_mut(simd).games,
+        );
+        let work = |(blocks, actions, outputs)| {
+            let writer = ViewWriter::new(&referee.game, backend);
+            let step = BatchStep {
+                referee,
+                autoreset,
+                writer,
+            };
+            simd.out_of_line(
+                #[inline(always)]
+                || step.run(simd, blocks, actions, outputs),
+            );
         };
-        let jobs = self
-            .blocks
+        if self.workers.threads() == 1 {
+            return work((blocks, actions, outputs));
+        }
+        let blocks_per_job = (blocks.len() / self.workers.threads())
+            .min(CELLS_PER_JOB.div_ceil(L * referee.game.shape().size.cells()));
+        let writer = ViewWriter::new(&referee.game, backend);
+        let jobs = (blocks
             .chunks_mut(blocks_per_job)
-            .zip(actions.chunks(blocks_per_job * WIDTH));
-        let jobs = jobs.map(|(blocks, actions)| {
+            .zip(actions.chunks(blocks_per_job * L)))
+        .map(|(blocks, actions)| {
             (
                 blocks,
                 actions,
                 writer.take_outputs(&mut outputs, actions.len()),
             )
         });
-        self.workers.run(jobs, |(blocks, actions, outputs)| {
-            let step = BatchStep {
-                referee,
-                autoreset,
-                writer: ViewWriter::new(&referee.game, backend),
-            };
-            dispatch!(backend, simd => step.run(simd, blocks, actions, outputs));
-        });
-        Ok(())
+        self.workers.run(jobs, work);
     }
 
     fn check_step(&self, actions: &[G::Action]) -> Result<()> {
@@ -398,8 +411,9 @@ impl<G: Game> VecEnv<G> {
             return Ok(());
         }
         dispatch!(self.backend, simd => {
-            for (index, (block, actions)) in self.blocks.iter().zip(actions.chunks(WIDTH)).enumerate() {
-                let game = |lane| Some(index * WIDTH + lane);
+            let (blocks, lanes) = (&self.blocks.on(simd).games, self.backend.lanes());
+            for (index, (block, actions)) in blocks.iter().zip(actions.chunks(lanes)).enumerate() {
+                let game = |lane| Some(index * lanes + lane);
                 if disabled && let Some(lane) = lanes_of(block.done & first_lanes(actions.len())).next() {
                     return Err(Error::ResetNeeded { game: game(lane) });
                 }

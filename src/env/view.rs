@@ -1,7 +1,7 @@
 //! Where games are written for the caller.
 
 use super::{Block, Form, Game, Observations, VecEnv, take_front};
-use crate::simd::{Backend, Lanes, Simd, write_front};
+use crate::simd::{Backend, Mask, Simd, write_front};
 use crate::size::Size;
 
 /// How much there is to see of one game.
@@ -116,26 +116,58 @@ impl<'g, G: Game> ViewWriter<'g, G> {
         }
     }
 
-    /// Writes out the block's first lanes, as many as `view` has room for.
+    /// Writes out the block's lanes as the games from `first` on, as many as `view` has room for.
+    /// It may spoil the games that follow, so blocks are written in order.
     #[inline(always)]
-    pub fn write<S: Simd<L>, const L: usize>(&mut self, simd: S, block: &Block<G, L>, view: View) {
-        let (cells, encoded) = match view.observations {
-            Observations::Cells(cells) => (cells, None),
-            encoded => {
+    pub fn write<S: Simd<L>, const L: usize>(
+        &mut self,
+        simd: S,
+        block: &Block<G, L>,
+        view: &mut View,
+        first: usize,
+    ) {
+        let Shape { size, actions, .. } = self.shape;
+        let [one, other] = &mut view.extras;
+        let extras = [one, other].map(|column| column.get_mut(first..).unwrap_or_default());
+        self.game.write_extras(simd, block, extras);
+        let cells = match &mut view.observations {
+            Observations::Cells(cells) => &mut cells[first * size.cells()..],
+            _ => {
                 self.staging
-                    .resize(view.scores.len() * self.shape.size.cells(), 0);
-                (&mut self.staging[..], Some(encoded))
+                    .resize((view.scores.len() - first).min(L) * size.cells(), 0);
+                &mut self.staging
             }
         };
-        self.game.write_extras(simd, block, view.extras);
         self.game.write_cells(simd, &block.boards, cells);
-        if let Some(encoded) = encoded {
-            encoded.write(self.form, self.backend, self.shape.size, cells);
+        if !matches!(view.observations, Observations::Cells(_)) {
+            view.observations
+                .encode(self.form, self.backend, size, &self.staging, first);
         }
-        self.game
-            .write_masks(simd, &block.boards, view.action_masks);
-        write_front(view.scores, &block.scores);
-        write_front(view.illegal, &simd.mask(block.illegal).flags());
+        self.game.write_masks(
+            simd,
+            &block.boards,
+            &mut view.action_masks[first * actions..],
+        );
+        write_front(&mut view.scores[first..], &block.scores);
+        write_front(
+            &mut view.illegal[first..],
+            &simd.mask(block.illegal).flags(),
+        );
+    }
+
+    /// [`Self::write`], as a function of its own.
+    #[inline(always)]
+    pub fn write_out_of_line<S: Simd<L>, const L: usize>(
+        &mut self,
+        simd: S,
+        block: &Block<G, L>,
+        view: &mut View,
+        first: usize,
+    ) {
+        simd.out_of_line(
+            #[inline(always)]
+            || self.write(simd, block, view, first),
+        );
     }
 }
 

@@ -100,13 +100,19 @@ impl Workers {
 
     /// Does all the `jobs`. Each thread takes the next one, so a late helper delays nothing.
     pub fn run<J>(&mut self, jobs: impl Iterator<Item = J> + Send, work: impl Fn(J) + Sync) {
-        let helpers = self.threads - 1;
-        let Some(pool) = self.pool() else {
+        if self.threads == 1 {
             return jobs.for_each(work);
-        };
+        }
         let jobs = Mutex::new(jobs);
         let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let drain = || std::iter::from_fn(next_job).for_each(&work);
+        self.on_each_thread(&|| std::iter::from_fn(next_job).for_each(&work));
+    }
+
+    fn on_each_thread(&mut self, drain: &(dyn Fn() + Sync)) {
+        let helpers = self.threads - 1;
+        let Some(pool) = self.pool() else {
+            return drain();
+        };
         let busy = AtomicUsize::new(helpers);
         pool.in_place_scope(|scope| {
             for _ in 0..helpers {
@@ -123,11 +129,8 @@ impl Workers {
         });
     }
 
-    /// None if the caller works alone, by choice or because the system refused the threads.
+    /// None if the system refused the threads.
     fn pool(&mut self) -> Option<&ThreadPool> {
-        if self.threads == 1 {
-            return None;
-        }
         self.pool.take_if(|pool| pool.is_inherited());
         self.pool
             .get_or_insert_with(|| Pool::start(self.threads - 1))

@@ -1,16 +1,13 @@
 //! 2048 as a [`Game`]: the kernel's parts, put in order.
 
 use super::board::MAX_INPUT_EXPONENT;
-use super::kernel::{self, Scratch, Tally};
+use super::kernel::{self, Scratch, Spawn, Tally};
 use super::{Action, Board, Game2048, Rules, Settings, Size, original};
 use crate::env::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Stream};
-use crate::simd::{Lanes, Plane, Planes, Simd, fill, write_front};
+use crate::simd::{Lanes, Mask, Plane, Planes, Simd, fill, write_front};
 use crate::size::specialise;
-
-/// Its kernel is part of the loop that calls it, and the others are called.
-const USUAL: Size = Size::square(4);
 
 /// Settings that have been checked, with what the kernel needs of them.
 #[derive(Clone)]
@@ -20,12 +17,15 @@ pub struct Dynamics {
 }
 
 #[derive(Clone)]
+#[repr(C)]
 pub struct Boards<const L: usize> {
     /// Each lane's set of legal moves.
     legal: Plane<L>,
+    /// The exponent of each lane's largest tile.
+    largest: Plane<L>,
+    streaks: Plane<L>,
     /// The exponents, a plane for each cell.
     cells: Planes<L>,
-    streaks: Plane<L>,
 }
 
 impl Dynamics {
@@ -38,7 +38,7 @@ impl Dynamics {
         (size, rules): (Size, &Rules),
         block: &mut Block<Self, L>,
         actions: &[Action; L],
-        moving: S::Lanes,
+        moving: S::Mask,
     ) -> [R; L] {
         let Block {
             streams,
@@ -65,13 +65,20 @@ impl Dynamics {
         );
         let (spawning, fours) = match rules.combo {
             Some(length) => {
-                kernel::advance_streaks(simd, &mut boards.streaks, length, moving, tally.merged())
+                let merged = tally.largest().exceeds(simd.splat(0));
+                kernel::advance_streaks(simd, &mut boards.streaks, length, moving, merged)
             }
-            None => (moving, simd.splat(0)),
+            None => (moving, simd.mask(0)),
         };
+        // The choice is another long chain, and the streams and the points run beside it.
+        let (spawn, made) = (
+            Spawn::choose(simd, cells, draws, self.four),
+            tally.largest(),
+        );
         streams.advance(simd, spawning);
-        kernel::spawn(simd, cells, draws, self.four, spawning, fours);
         let rewards = tally.finish(moving, scores);
+        let tiles = spawn.place(simd, cells, spawning, fours);
+        boards.largest = simd.load(&boards.largest).max(made).max(tiles).plane();
         boards.legal = kernel::legal_moves(simd, size, cells).plane();
         rewards
     }
@@ -132,6 +139,7 @@ impl Game for Dynamics {
     fn blank<const L: usize>(&self) -> Boards<L> {
         Boards {
             legal: [0; L],
+            largest: [0; L],
             streaks: [0; L],
             cells: Planes::zeroed(self.settings.size.cells()),
         }
@@ -192,6 +200,7 @@ impl Game for Dynamics {
         for (plane, &exponent) in boards.cells.get_mut().iter_mut().zip(board.exponents()) {
             plane[lane] = exponent;
         }
+        boards.largest[lane] = board.exponents().iter().copied().fold(0, u8::max);
         boards.streaks[lane] = board.streak();
     }
 
@@ -199,7 +208,7 @@ impl Game for Dynamics {
     fn deal<const L: usize>(&self, boards: &mut Boards<L>, lane: usize, stream: &mut Stream) {
         boards.streaks[lane] = 0;
         let (size, cells) = (self.settings.size, boards.cells.get_mut());
-        match self.settings.rules.start_tiles {
+        boards.largest[lane] = match self.settings.rules.start_tiles {
             // Spelled out, the usual deals unroll.
             2 => {
                 specialise!(size => kernel::deal(&mut cells[..size.cells()], lane, 2, self.four, stream))
@@ -208,14 +217,13 @@ impl Game for Dynamics {
                 specialise!(size, [4] => kernel::deal(&mut cells[..size.cells()], lane, 1, self.four, stream))
             }
             tiles => kernel::deal(cells, lane, tiles, self.four, stream),
-        }
+        };
     }
 
     #[inline(always)]
     fn update_legal_moves<S: Simd<L>, const L: usize>(&self, simd: S, boards: &mut Boards<L>) {
-        let (size, cells) = (self.settings.size, boards.cells.get());
-        let legal = specialise!(simd, size, [4, 3, 5] => kernel::legal_moves(simd, size, &cells[..size.cells()]));
-        boards.legal = legal.plane();
+        boards.legal =
+            kernel::find_legal_moves(simd, self.settings.size, boards.cells.get()).plane();
     }
 
     #[inline(always)]
@@ -224,7 +232,7 @@ impl Game for Dynamics {
         simd: S,
         boards: &Boards<L>,
         actions: &[Action; L],
-    ) -> S::Lanes {
+    ) -> S::Mask {
         kernel::allows(
             simd,
             simd.load(&boards.legal),
@@ -253,18 +261,16 @@ impl Game for Dynamics {
         simd: S,
         block: &mut Block<Self, L>,
         actions: &[Action; L],
-        moving: S::Lanes,
-    ) -> (S::Lanes, [R; L]) {
+        moving: S::Mask,
+    ) -> (S::Mask, [R; L]) {
         if L == 1 && moving.bits() == 0 {
             // A single game is never stepped when it is over, or its legal moves are stale.
-            return (simd.splat(0), [R::nearest(0.0); L]);
+            return (simd.mask(0), [R::nearest(0.0); L]);
         }
         let Settings { size, rules, .. } = &self.settings;
         let size = *size;
-        let rewards = if size == USUAL && rules.moves_classically() {
-            self.advance(simd, (USUAL, &Rules::CLASSIC), block, actions, moving)
-        } else if rules.moves_classically() {
-            specialise!(simd, size, [3, 5] => self.advance(simd, (size, &Rules::CLASSIC), block, actions, moving))
+        let rewards = if rules.moves_classically() {
+            specialise!(simd, size, [4, 3, 5] => self.advance(simd, (size, &Rules::CLASSIC), block, actions, moving))
         } else {
             specialise!(simd, size, [4] => self.advance(simd, (size, rules), block, actions, moving))
         };
@@ -272,8 +278,7 @@ impl Game for Dynamics {
         let mut over = simd.load(&block.boards.legal).equals(simd.splat(0));
         if self.settings.stop_at_target {
             let below_target = simd.splat(self.settings.target.ilog2() as u8 - 1);
-            over =
-                over | kernel::max_exponents(simd, block.boards.cells.get()).exceeds(below_target);
+            over = over | simd.load(&block.boards.largest).exceeds(below_target);
         }
         (over, rewards)
     }
@@ -285,11 +290,7 @@ impl Game for Dynamics {
         boards: &Boards<L>,
         cells: &mut [u8],
     ) {
-        let size = self.settings.size;
-        if size == USUAL {
-            return simd.unpack(&boards.cells.get()[..USUAL.cells()], cells);
-        }
-        specialise!(simd, size, [3, 5] => simd.unpack(&boards.cells.get()[..size.cells()], cells));
+        kernel::store_boards(simd, self.settings.size, boards.cells.get(), cells);
     }
 
     #[inline(always)]
@@ -309,9 +310,7 @@ impl Game for Dynamics {
         block: &Block<Self, L>,
         [max_tiles, streaks]: Extras,
     ) {
-        let (size, cells) = (self.settings.size, block.boards.cells.get());
-        let largest = specialise!(size, [4] => kernel::max_exponents(simd, &cells[..size.cells()]));
-        write_front(max_tiles, &simd.powers(largest));
+        write_front(max_tiles, &simd.powers(simd.load(&block.boards.largest)));
         fill::<_, L>(streaks, |lane| block.boards.streaks[lane].into());
     }
 }

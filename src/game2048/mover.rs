@@ -1,10 +1,10 @@
 //! One position at a time, for agents that search or learn.
 
-use super::kernel::{self, Scratch, Tally};
+use super::kernel::{self, Scratch, Spawn, Tally};
 use super::{Action, Reward, Rules, Size};
 use crate::error::Result;
 use crate::rng::{Chance, Stream};
-use crate::simd::{Backend, Lanes, Plane, Scalar, Simd, WIDTH, dispatch};
+use crate::simd::{Backend, Lanes, Mask, NARROW, Plane, Scalar, Simd, dispatch_narrow};
 
 /// Boards up to this side have few enough lines to make all four moves in one register.
 const SMALL_SIDE: usize = 4;
@@ -66,7 +66,7 @@ impl<const N: usize> Mover<N> {
         let (mut after, mut points) = ([*board; 4], [0.0; 4]);
         if let (Some(shuffles), Ok(board)) = (&self.shuffles, board[..].try_into()) {
             let after = after.as_flattened_mut().as_chunks_mut().0;
-            points = dispatch!(self.backend, simd => shuffles.slide(simd, board, self.rules.chain_merges, after));
+            points = dispatch_narrow!(self.backend, simd => shuffles.slide(simd, board, self.rules.chain_merges, after));
             if self.rules.half_points {
                 points = points.map(|points| points / 2.0);
             }
@@ -85,7 +85,7 @@ impl<const N: usize> Mover<N> {
 
     /// Makes one move in place, and gives its points.
     pub fn slide(&self, board: &mut [u8; N], action: u8) -> f32 {
-        let (all, mut scratch) = (Scalar.splat(u8::MAX), Scratch::new());
+        let (all, mut scratch) = (true, Scratch::new());
         let mut tally = Tally::new(Scalar, &Reward::Score, self.rules.half_points, &mut scratch);
         kernel::slide(
             Scalar,
@@ -120,15 +120,8 @@ impl<const N: usize> Mover<N> {
     /// The position with one sampled new tile.
     #[inline]
     pub fn spawn(&self, mut after: [u8; N], stream: &mut Stream) -> [u8; N] {
-        let all = Scalar.splat(u8::MAX);
-        kernel::spawn(
-            Scalar,
-            self.planes(&mut after),
-            Scalar.splat_words(stream.draw()),
-            self.four,
-            all,
-            Scalar.splat(0),
-        );
+        let (planes, draw) = (self.planes(&mut after), Scalar.splat_words(stream.draw()));
+        Spawn::choose(Scalar, planes, draw, self.four).place(Scalar, planes, true, false);
         after
     }
 
@@ -153,17 +146,17 @@ impl<const N: usize> Mover<N> {
 /// Spreads a small board so that lane `4 * n + action` holds line `n` of that move, and back.
 struct Shuffles {
     /// For each distance from the wall, each lane's cell.
-    spread: [Plane<WIDTH>; SMALL_SIDE],
+    spread: [Plane<NARROW>; SMALL_SIDE],
     /// For two boards side by side, each cell's lane and its distance from the wall.
-    collect: [(Plane<WIDTH>, Plane<WIDTH>); 2],
+    collect: [(Plane<NARROW>, Plane<NARROW>); 2],
 }
 
 impl Shuffles {
     fn new(size: Size) -> Self {
         // A board with short or missing lines has fewer than 16 cells, so byte 15 is 0.
         let mut shuffles = Self {
-            spread: [[15; WIDTH]; SMALL_SIDE],
-            collect: [([0; WIDTH], [u8::MAX; WIDTH]); 2],
+            spread: [[15; NARROW]; SMALL_SIDE],
+            collect: [([0; NARROW], [u8::MAX; NARROW]); 2],
         };
         for lane in 0..4 * SMALL_SIDE {
             let (n, action) = (lane / 4, lane % 4);
@@ -181,12 +174,12 @@ impl Shuffles {
 
     /// Writes the four afterstates, two to a plane, and gives their points.
     #[inline(always)]
-    fn slide<S: Simd<WIDTH>>(
+    fn slide<S: Simd<NARROW>>(
         &self,
         simd: S,
         board: &[u8; 16],
         chain: bool,
-        after: &mut [Plane<WIDTH>],
+        after: &mut [Plane<NARROW>],
     ) -> [f32; 4] {
         let zero = simd.splat(0);
         let mut line = [zero; SMALL_SIDE];
@@ -197,12 +190,13 @@ impl Shuffles {
         kernel::slide_line(
             simd,
             &mut line,
+            &mut [simd.mask(0); SMALL_SIDE],
             zero,
             chain,
             #[inline(always)]
             |made| {
                 // A tile's value is its exponent, put in a float's exponent.
-                let biased = ((made + simd.splat(127)) & made.exceeds(zero)).spill();
+                let biased = made.exceeds(zero).keep(made + simd.splat(127)).spill();
                 for lane in 0..16 {
                     points[lane] += f32::from_bits(u32::from(biased[lane]) << 23);
                 }
@@ -212,7 +206,7 @@ impl Shuffles {
             let mut boards = zero;
             for i in 0..SMALL_SIDE {
                 let cells = simd.load(lanes).look_up(&line[i].plane().as_chunks().0[0]);
-                boards = boards | (cells & simd.load(distances).equals(simd.splat(i as u8)));
+                boards = boards | simd.load(distances).equals(simd.splat(i as u8)).keep(cells);
             }
             after[pair] = boards.plane();
         }

@@ -1,13 +1,13 @@
 //! Stateless functions of many positions, for learners and searches.
 
 use super::board::MAX_INPUT_EXPONENT;
-use super::kernel::{self, Scratch, Tally};
+use super::kernel::{self, Scratch, Spawn, Tally};
 use super::{Action, Encoding, Reward, Rules, Size, Symmetry};
 use crate::control::Control;
 use crate::env::Number;
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Purpose, Stream};
-use crate::simd::{Backend, Plane, Planes, Simd, WIDTH, dispatch, fill, padded};
+use crate::simd::{Backend, Plane, Planes, Simd, WIDE, dispatch, padded, unpack, write_front};
 use crate::size::specialise;
 
 /// Boards of one size as exponents, one after another and row by row.
@@ -75,16 +75,14 @@ impl<'a> Positions<'a> {
         }
     }
 
-    /// The boards, a block at a time, with the range of their indices.
+    /// The boards, this many at a time, with the index of the first.
     #[inline(always)]
-    fn blocks(&self) -> impl Iterator<Item = (std::ops::Range<usize>, &'a [u8])> {
-        let count = self.count();
-        let ranges = (0..count)
-            .step_by(WIDTH)
-            .map(move |first| first..count.min(first + WIDTH));
+    fn blocks(&self, lanes: usize) -> impl Iterator<Item = (usize, &'a [u8])> {
         let goes_on = |control: &Control| control.check().is_ok();
-        (ranges.zip(self.exponents.chunks(WIDTH * self.size.cells())))
-            .take_while(move |_| self.control.is_none_or(goes_on))
+        ((0..)
+            .step_by(lanes)
+            .zip(self.exponents.chunks(lanes * self.size.cells())))
+        .take_while(move |_| self.control.is_none_or(goes_on))
     }
 
     /// Each position after its move, before a tile appears, and the move's points.
@@ -95,85 +93,114 @@ impl<'a> Positions<'a> {
             (after.len(), size.cells()),
             (points.len(), 1),
         ]);
-        let mut planes = Planes::zeroed(size.cells());
-        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
-            let planes = &mut planes.get_mut()[..size.cells()];
-            for ((games, boards), after) in self.blocks().zip(after.chunks_mut(WIDTH * size.cells())) {
-                simd.pack(boards, planes);
-                let actions = kernel::load_actions(simd, &padded(&actions[games.clone()]));
-                let gained = slide_and_score(simd, size, &self.rules, planes, actions);
-                simd.unpack(planes, after);
-                fill::<_, WIDTH>(&mut points[games], |lane| gained[lane]);
-            }
-        }));
+        dispatch!(self.backend, simd => self.slide_on(simd, actions, after, points));
+    }
+
+    #[inline(always)]
+    fn slide_on<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        actions: &[Action],
+        after: &mut [u8],
+        points: &mut [i64],
+    ) {
+        let (size, mut planes) = (self.size, Planes::zeroed(self.size.cells()));
+        let planes = planes.get_mut();
+        for (first, boards) in self.blocks(L) {
+            kernel::load_boards(simd, size, boards, planes);
+            let actions = kernel::load_actions(simd, &padded(&actions[first..]));
+            write_front(
+                &mut points[first..],
+                &slide_and_score(simd, size, &self.rules, planes, actions),
+            );
+            kernel::store_boards(simd, size, planes, &mut after[first * size.cells()..]);
+        }
     }
 
     /// Each position after each of the four moves, with their points and whether they are legal.
     pub fn afterstates(&self, after: &mut [u8], points: &mut [i64], legal: &mut [[u8; 4]]) {
-        const PER_BLOCK: usize = WIDTH / 4;
         let size = self.size;
         self.check_room(&[(after.len(), 4 * size.cells()), (points.len(), 4)]);
         self.legal_moves(legal);
+        dispatch!(self.backend, simd => self.afterstates_on(simd, after, points));
+    }
+
+    /// Each position takes four lanes, one for each move: that is the outputs' own order.
+    #[inline(always)]
+    fn afterstates_on<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        after: &mut [u8],
+        points: &mut [i64],
+    ) {
+        let size = self.size;
         let (mut sources, mut planes) =
             (Planes::zeroed(size.cells()), Planes::zeroed(size.cells()));
-        let actions: [Action; WIDTH] = std::array::from_fn(|lane| Action::ALL[lane % 4]);
-        let mut outputs = after
-            .chunks_mut(WIDTH * size.cells())
-            .zip(points.chunks_mut(WIDTH));
-        // Each position takes four lanes, one for each move: that is the outputs' own order.
-        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
-            let sources = &mut sources.get_mut()[..size.cells()];
-            let planes = &mut planes.get_mut()[..size.cells()];
-            for (_, boards) in self.blocks() {
-                simd.pack(boards, sources);
-                for (quarter, (after, points)) in (0..4).zip(&mut outputs) {
-                    for (plane, source) in planes.iter_mut().zip(sources.iter()) {
-                        let lanes = &source[quarter * PER_BLOCK..][..PER_BLOCK];
-                        fill::<_, PER_BLOCK>(plane.as_chunks_mut().0, |lane| [lanes[lane]; 4]);
+        let (sources, planes) = (sources.get_mut(), planes.get_mut());
+        let actions = simd.load(&std::array::from_fn(|lane| lane as u8 % 4));
+        let mut outputs = after.chunks_mut(L * size.cells()).zip(points.chunks_mut(L));
+        for (_, boards) in self.blocks(L) {
+            kernel::load_boards(simd, size, boards, sources);
+            for (quarter, (after, points)) in (0..4).zip(&mut outputs) {
+                for (plane, source) in planes.iter_mut().zip(sources.iter()) {
+                    let lanes = &source[quarter * (L / 4)..][..L / 4];
+                    for (four, &cell) in plane.as_chunks_mut().0.iter_mut().zip(lanes) {
+                        *four = [cell; 4];
                     }
-                    let gained = slide_and_score(simd, size, &self.rules, planes, kernel::load_actions(simd, &actions));
-                    simd.unpack(planes, after);
-                    fill::<_, WIDTH>(points, |lane| gained[lane]);
                 }
+                write_front(
+                    points,
+                    &slide_and_score(simd, size, &self.rules, planes, actions),
+                );
+                kernel::store_boards(simd, size, planes, after);
             }
-        }));
+        }
     }
 
     /// For each position and action, 1 if it changes the board and 0 if not.
     pub fn legal_moves(&self, legal: &mut [[u8; 4]]) {
-        let size = self.size;
         self.check_room(&[(legal.len(), 1)]);
-        let mut planes = Planes::zeroed(size.cells());
-        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
-            let planes = &mut planes.get_mut()[..size.cells()];
-            for (games, boards) in self.blocks() {
-                simd.pack(boards, planes);
-                kernel::write_masks(simd, kernel::legal_moves(simd, size, planes), &mut legal[games]);
-            }
-        }));
+        dispatch!(self.backend, simd => self.legal_moves_on(simd, legal));
+    }
+
+    #[inline(always)]
+    fn legal_moves_on<S: Simd<L>, const L: usize>(&self, simd: S, legal: &mut [[u8; 4]]) {
+        let (size, mut planes) = (self.size, Planes::zeroed(self.size.cells()));
+        let planes = planes.get_mut();
+        for (first, boards) in self.blocks(L) {
+            kernel::load_boards(simd, size, boards, planes);
+            kernel::write_masks(
+                simd,
+                kernel::find_legal_moves(simd, size, planes),
+                &mut legal[first..],
+            );
+        }
     }
 
     /// Each position with one sampled new tile; a full board stays as it is.
     /// The draw depends on `seed` and the position's index alone. It fails under a combo.
     pub fn spawn(&self, seed: u64, spawned: &mut [u8]) -> Result<()> {
         self.rules.check_no_combo("spawn")?;
-        let (size, four) = (self.size, Chance::new(self.rules.four_probability));
-        self.check_room(&[(spawned.len(), size.cells())]);
-        let mut planes = Planes::zeroed(size.cells());
-        let mut stream = Stream::new(seed, Purpose::Spawn, 0);
-        dispatch!(self.backend, simd => specialise!(simd, size, [4, 3, 5] => {
-            let planes = &mut planes.get_mut()[..size.cells()];
-            for ((_, boards), spawned) in self.blocks().zip(spawned.chunks_mut(WIDTH * size.cells())) {
-                let mut draws = [0; WIDTH];
-                for draw in &mut draws {
-                    *draw = stream.draw();
-                }
-                simd.pack(boards, planes);
-                kernel::spawn(simd, planes, simd.load_words(&draws), four, simd.splat(u8::MAX), simd.splat(0));
-                simd.unpack(planes, spawned);
-            }
-        }));
+        self.check_room(&[(spawned.len(), self.size.cells())]);
+        dispatch!(self.backend, simd => self.spawn_on(simd, seed, spawned));
         Ok(())
+    }
+
+    #[inline(always)]
+    fn spawn_on<S: Simd<L>, const L: usize>(&self, simd: S, seed: u64, spawned: &mut [u8]) {
+        let (size, mut planes) = (self.size, Planes::zeroed(self.size.cells()));
+        let (planes, four) = (planes.get_mut(), Chance::new(self.rules.four_probability));
+        let mut stream = Stream::new(seed, Purpose::Spawn, 0);
+        for (first, boards) in self.blocks(L) {
+            let mut draws = [0; L];
+            for draw in &mut draws {
+                *draw = stream.draw();
+            }
+            kernel::load_boards(simd, size, boards, planes);
+            let spawn = Spawn::choose(simd, planes, simd.load_words(&draws), four);
+            spawn.place(simd, planes, simd.mask(u64::MAX), simd.mask(0));
+            kernel::store_boards(simd, size, planes, &mut spawned[first * size.cells()..]);
+        }
     }
 
     /// For each position and cell, the position with a 2 there and then with a 4, and their
@@ -189,7 +216,7 @@ impl<'a> Positions<'a> {
         ]);
         specialise!(size => {
             let mut outputs = outcomes.chunks_exact_mut(size.cells()).zip(probabilities);
-            for board in self.blocks().flat_map(|(_, boards)| boards.chunks_exact(size.cells())) {
+            for board in self.blocks(WIDE).flat_map(|(_, boards)| boards.chunks_exact(size.cells())) {
                 let empty = board.iter().filter(|&&exponent| exponent == 0).count() as f64;
                 let shares = [(1.0 - four) / empty, four / empty];
                 for (index, (outcome, probability)) in (0..count).zip(&mut outputs) {
@@ -212,50 +239,58 @@ impl<'a> Positions<'a> {
             .flat_map(|symmetry| symmetry.sources(size))
             .collect();
         self.check_room(&[(images.len(), sources.len())]);
-        let (mut planes, mut permuted) =
-            (Planes::zeroed(size.cells()), Planes::zeroed(sources.len()));
+        dispatch!(self.backend, simd => self.symmetries_on(simd, &sources, images));
+    }
+
+    /// A position's images lie end to end, like the cells of one large board.
+    #[inline(always)]
+    fn symmetries_on<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        sources: &[usize],
+        images: &mut [u8],
+    ) {
+        let (mut planes, mut permuted) = (
+            Planes::zeroed(self.size.cells()),
+            Planes::zeroed(sources.len()),
+        );
         let (planes, permuted) = (planes.get_mut(), permuted.get_mut());
-        // A position's images lie end to end, like the cells of one large board.
-        dispatch!(self.backend, simd => {
-            for ((_, boards), images) in self.blocks().zip(images.chunks_mut(WIDTH * sources.len())) {
-                simd.pack(boards, planes);
-                for (plane, &source) in permuted.iter_mut().zip(&sources) {
-                    *plane = planes[source];
-                }
-                simd.unpack(permuted, images);
+        for (first, boards) in self.blocks(L) {
+            kernel::load_boards(simd, self.size, boards, planes);
+            for (plane, &source) in permuted.iter_mut().zip(sources) {
+                *plane = planes[source];
             }
-        });
+            unpack(simd, permuted, &mut images[first * sources.len()..]);
+        }
     }
 
     /// Each position's observation. It panics if [`Encoding::Values`] is asked for as `u8`.
     pub fn encode<T: Number>(&self, encoding: Encoding, observations: &mut [T]) {
         let (form, length) = (encoding.form(self.size), encoding.length(self.size));
         self.check_room(&[(observations.len(), length)]);
-        for ((_, boards), out) in self.blocks().zip(observations.chunks_mut(WIDTH * length)) {
+        for ((_, boards), out) in self
+            .blocks(WIDE)
+            .zip(observations.chunks_mut(WIDE * length))
+        {
             form.encode(self.backend, self.size, boards, out);
         }
     }
 }
 
 #[inline(always)]
-fn slide_and_score<S: Simd<WIDTH>>(
+fn slide_and_score<S: Simd<L>, const L: usize>(
     simd: S,
     size: Size,
     rules: &Rules,
-    planes: &mut [Plane<WIDTH>],
+    planes: &mut [Plane<L>],
     actions: S::Lanes,
-) -> [i64; WIDTH] {
-    let (all, mut scratch, mut points) = (simd.splat(u8::MAX), Scratch::new(), [0; WIDTH]);
-    let mut tally = Tally::new(simd, &Reward::Score, rules.half_points, &mut scratch);
-    kernel::slide(
-        simd,
-        size,
-        planes,
-        actions,
-        all,
-        rules.chain_merges,
-        &mut tally,
-    );
-    tally.finish::<f32>(all, &mut points);
-    points
+) -> [i64; L] {
+    specialise!(simd, size, [4, 3, 5] => {
+        let (all, mut scratch, mut points) = (simd.mask(u64::MAX), Scratch::new(), [0; L]);
+        let mut tally = Tally::new(simd, &Reward::Score, rules.half_points, &mut scratch);
+        let planes = &mut planes[..size.cells()];
+        kernel::slide(simd, size, planes, actions, all, rules.chain_merges, &mut tally);
+        tally.finish::<f32>(all, &mut points);
+        points
+    })
 }

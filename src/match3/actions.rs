@@ -1,7 +1,8 @@
 //! The actions and their numbers.
 
+use super::bytes::write_bytes;
 use crate::rng::choose;
-use crate::simd::StoredBits;
+use crate::simd::{Simd, StoredBits};
 use crate::size::Size;
 
 /// The groups of actions, in the order of their numbers.
@@ -76,16 +77,25 @@ impl Legal {
         self.0 == [[0; 16]; 3]
     }
 
-    /// Writes a byte for each action at the start of `mask`, and may spoil the 15 that follow.
+    /// Writes a byte for each action at the start of `mask`, and may spoil those that follow.
     #[inline(always)]
-    pub fn write_mask(&self, size: Size, gravity: bool, mask: &mut [u8]) {
+    pub fn write_mask<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        size: Size,
+        gravity: bool,
+        mask: &mut [u8],
+    ) {
         let mut first = 0;
         for group in Group::ALL {
             let (rows, columns) = group.extent(size, gravity);
-            for &row in &self.0[group as usize][..rows] {
-                write_row(spread(row), &mut mask[first..]);
-                first += columns;
-            }
+            write_bytes(
+                simd,
+                &[self.0[group as usize]],
+                (rows, columns),
+                &mut mask[first..],
+            );
+            first += rows * columns;
         }
     }
 
@@ -118,7 +128,7 @@ impl Legal {
 
 /// Four rows to a word, the first one lowest.
 #[inline(always)]
-pub fn in_words(rows: &StoredBits) -> [u64; 4] {
+fn in_words(rows: &StoredBits) -> [u64; 4] {
     let mut words = [0; 4];
     for row in 0..16 {
         words[row / 4] |= u64::from(rows[row]) << (row % 4 * 16);
@@ -135,38 +145,4 @@ fn nth_bit(word: u64, rank: u32) -> usize {
         place += if below <= rank { width } else { 0 };
     }
     place
-}
-
-/// A byte, 0 or 1, for each bit of a row, the first one lowest.
-#[inline(always)]
-pub fn spread(row: u16) -> [u64; 2] {
-    const BYTES: [u64; 256] = {
-        let (mut table, mut bits) = ([0; 256], 0);
-        while bits < 256 * 8 {
-            table[bits / 8] |= (((bits / 8) >> (bits % 8)) as u64 & 1) << (bits % 8 * 8);
-            bits += 1;
-        }
-        table
-    };
-    [BYTES[usize::from(row & 0xff)], BYTES[usize::from(row >> 8)]]
-}
-
-/// Writes these 16 bytes, or as many as fit. Rows are written in order, so the next one
-/// overwrites what this one has too many.
-#[inline(always)]
-pub fn write_row(bytes: [u64; 2], out: &mut [u8]) {
-    match out.first_chunk_mut::<16>() {
-        Some(out) => {
-            out[..8].copy_from_slice(&bytes[0].to_le_bytes());
-            out[8..].copy_from_slice(&bytes[1].to_le_bytes());
-        }
-        None => write_last_row(bytes[0], bytes[1], out),
-    }
-}
-
-/// Kept apart, or the compiler makes both cases one call of `memcpy`, at twice the step's time.
-#[cold]
-#[inline(never)]
-fn write_last_row(low: u64, high: u64, out: &mut [u8]) {
-    out.copy_from_slice(&[low, high].map(u64::to_le_bytes).as_flattened()[..out.len()]);
 }

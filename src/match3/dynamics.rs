@@ -8,7 +8,7 @@ use super::{Board, Encoding, Reward, Settings};
 use crate::env::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::Stream;
-use crate::simd::{Lanes, Simd, Words, fill, lanes_of};
+use crate::simd::{Mask, Simd, Words, fill, lanes_of};
 
 /// Settings that have been checked, with the rules that they make.
 #[derive(Clone)]
@@ -136,11 +136,11 @@ impl Game for Dynamics {
         simd: S,
         boards: &[Position; L],
         actions: &[u16; L],
-    ) -> S::Lanes {
+    ) -> S::Mask {
         let mut allowed = 0;
         for lane in 0..L {
             let action = self.moves[usize::from(actions[lane])];
-            allowed |= u32::from(boards[lane].legal.contains(action)) << lane;
+            allowed |= u64::from(boards[lane].legal.contains(action)) << lane;
         }
         simd.mask(allowed)
     }
@@ -165,8 +165,8 @@ impl Game for Dynamics {
         simd: S,
         block: &mut Block<Self, L>,
         actions: &[u16; L],
-        moving: S::Lanes,
-    ) -> (S::Lanes, [R; L]) {
+        moving: S::Mask,
+    ) -> (S::Mask, [R; L]) {
         let (mut over, mut rewards) = (0, [R::nearest(0.0); L]);
         for lane in lanes_of(moving.bits()) {
             let (position, action) = (
@@ -183,7 +183,7 @@ impl Game for Dynamics {
                 Reward::Score => points.into(),
                 Reward::Survival => 1.0,
             });
-            over |= u32::from(position.legal.is_empty()) << lane;
+            over |= u64::from(position.legal.is_empty()) << lane;
         }
         (simd.mask(over), rewards)
     }
@@ -191,20 +191,20 @@ impl Game for Dynamics {
     #[inline(always)]
     fn write_cells<S: Simd<L>, const L: usize>(
         &self,
-        _: S,
+        simd: S,
         boards: &[Position; L],
         cells: &mut [u8],
     ) {
         let size = self.settings.size;
         for (position, first) in boards.iter().zip((0..cells.len()).step_by(size.cells())) {
-            position.gems.write_cells(size, &mut cells[first..]);
+            position.gems.write_cells(simd, size, &mut cells[first..]);
         }
     }
 
     #[inline(always)]
     fn write_masks<S: Simd<L>, const L: usize>(
         &self,
-        _: S,
+        simd: S,
         boards: &[Position; L],
         masks: &mut [u8],
     ) {
@@ -215,7 +215,7 @@ impl Game for Dynamics {
         {
             position
                 .legal
-                .write_mask(size, gravity, &mut masks[first..]);
+                .write_mask(simd, size, gravity, &mut masks[first..]);
         }
     }
 

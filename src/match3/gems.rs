@@ -1,8 +1,9 @@
 //! A board as three bitboards, one for each bit of a cell's kind, and what can be read off them.
 
-use super::actions::{Group, Move, in_words, spread, write_row};
-use crate::rng::{Stream, choose};
-use crate::simd::{Bitboard, InstructionSet, StoredBits};
+use super::actions::{Group, Move};
+use super::bytes::write_bytes;
+use crate::rng::{AHEAD, Stream};
+use crate::simd::{Bitboard, InstructionSet, Scalar, Simd, StoredBits};
 use crate::size::Size;
 
 /// A board in memory. The cells beyond its edges are 0.
@@ -21,23 +22,15 @@ impl StoredGems {
         gems
     }
 
-    /// Writes a byte for each cell at the start of `cells`, and may spoil the 15 that follow.
+    /// Writes a byte for each cell at the start of `cells`, and may spoil those that follow.
     #[inline(always)]
-    pub fn write_cells(&self, size: Size, cells: &mut [u8]) {
-        for row in 0..size.rows() {
-            let (ones, twos, fours) = (
-                spread(self.0[0][row]),
-                spread(self.0[1][row]),
-                spread(self.0[2][row]),
-            );
-            let half = |half: usize| ones[half] | twos[half] << 1 | fours[half] << 2;
-            write_row([half(0), half(1)], &mut cells[row * size.columns()..]);
-        }
+    pub fn write_cells<S: Simd<L>, const L: usize>(&self, simd: S, size: Size, cells: &mut [u8]) {
+        write_bytes(simd, &self.0, size.into(), cells);
     }
 
     pub fn cells(&self, size: Size) -> Vec<u8> {
         let mut cells = vec![0; size.cells()];
-        self.write_cells(size, &mut cells);
+        self.write_cells(Scalar, size, &mut cells);
         cells
     }
 }
@@ -107,14 +100,19 @@ impl<I: InstructionSet> Gems<I> {
         ])
     }
 
+    /// The cells that are of one kind with the cell `ROWS` below them and `COLUMNS` to their right.
+    #[inline(always)]
+    fn matches<const ROWS: i32, const COLUMNS: i32>(self) -> Bitboard<I> {
+        let mut cells = self.inside & self.inside.at::<ROWS, COLUMNS>();
+        for bits in self.bits {
+            cells = cells & !(bits ^ bits.at::<ROWS, COLUMNS>());
+        }
+        cells
+    }
+
     #[inline(always)]
     pub fn lines(self) -> Lines<I> {
-        let mut across = self.inside & self.inside.left();
-        let mut down = self.inside & self.inside.up::<1>();
-        for bits in self.bits {
-            across = across & !(bits ^ bits.left());
-            down = down & !(bits ^ bits.up::<1>());
-        }
+        let (across, down) = (self.matches::<0, 1>(), self.matches::<1, 0>());
         // A pair of equal cells is in a line if it overlaps another.
         Lines {
             across: across & (across.left() | across.right()),
@@ -124,32 +122,36 @@ impl<I: InstructionSet> Gems<I> {
 
     /// The cells whose swap with the cell below is legal, and those whose swap to the right is.
     #[inline(always)]
-    pub fn legal_swaps(self, kinds: u8) -> (Bitboard<I>, Bitboard<I>) {
-        let none = Bitboard::all_if(self.isa, false);
-        let (mut from_above, mut from_below, mut from_left, mut from_right) =
-            (none, none, none, none);
-        for kind in 0..kinds {
-            let mut cells = self.inside;
-            for bit in 0..3 {
-                cells = cells & (self.bits[bit] ^ Bitboard::all_if(self.isa, kind >> bit & 1 == 0));
-            }
-            // The cells that have this kind on that side, and those that have two of it there.
-            let (left, right, above, below) =
-                (cells.right(), cells.left(), cells.down(), cells.up::<1>());
-            let (two_left, two_right) = (left & left.right(), right & right.left());
-            let (two_above, two_below) = (above & above.down(), below & cells.up::<2>());
-            let across = two_left | two_right | (left & right);
-            let down = two_above | two_below | (above & below);
-            // The line that a cell completes cannot run through the place that it left.
-            let others = !cells;
-            from_above = from_above | (others & above & (across | two_below));
-            from_below = from_below | (others & below & (across | two_above));
-            from_left = from_left | (others & left & (down | two_right));
-            from_right = from_right | (others & right & (down | two_left));
-        }
+    pub fn legal_swaps(self) -> (Bitboard<I>, Bitboard<I>) {
+        let (across, down) = (self.matches::<0, 1>(), self.matches::<1, 0>());
+        let (two_across, two_down) = (self.matches::<0, 2>(), self.matches::<2, 0>());
+        let (falling, rising) = (self.matches::<1, 1>(), self.matches::<1, -1>());
+        // A gem that moves makes a line with the pair straight ahead, or across its path. All four
+        // sets hold the upper or the left cell of the swap.
+        let moves_down = (two_down & down.at::<2, 0>())
+            | crosswise(
+                (rising, across.at::<1, -2>()),
+                (falling, across.at::<1, 1>()),
+            );
+        let moves_up = (two_down.at::<-1, 0>() & down.at::<-2, 0>())
+            | crosswise(
+                (falling.at::<0, -1>(), across.at::<0, -2>()),
+                (rising.at::<0, 1>(), across.at::<0, 1>()),
+            );
+        let moves_right = (two_across & across.at::<0, 2>())
+            | crosswise(
+                (rising.at::<-1, 1>(), down.at::<-2, 1>()),
+                (falling, down.at::<1, 1>()),
+            );
+        let moves_left = (two_across.at::<0, -1>() & across.at::<0, -2>())
+            | crosswise(
+                (falling.at::<-1, 0>(), down.at::<-2, 0>()),
+                (rising.at::<0, 1>(), down.at::<1, 0>()),
+            );
+        // Two gems of one kind cannot be swapped.
         (
-            (from_below | (from_above & self.inside).up::<1>()) & self.inside,
-            (from_right | (from_left & self.inside).left()) & self.inside,
+            (moves_down | moves_up) & !down,
+            (moves_right | moves_left) & !across,
         )
     }
 
@@ -188,25 +190,30 @@ impl<I: InstructionSet> Gems<I> {
 
     /// Draws a kind for each of the `gaps`, row by row, and gives their number.
     #[inline(always)]
-    pub fn refill(&mut self, gaps: Bitboard<I>, kinds: u8, stream: &mut Stream) -> u32 {
-        let (mut words, mut drawn) = (in_words(&gaps.store()), [[0; 4]; 3]);
-        let count = words.iter().map(|word| word.count_ones()).sum();
-        for word in 0..4 {
-            while words[word] != 0 {
-                let (kind, place) = (
-                    choose(stream.draw(), kinds.into()).0,
-                    words[word].trailing_zeros(),
-                );
-                for bit in 0..3 {
-                    drawn[bit][word] |= u64::from(kind >> bit & 1) << place;
-                }
-                words[word] &= words[word] - 1;
+    pub fn refill(&mut self, mut gaps: Bitboard<I>, kinds: u8, stream: &mut Stream) -> u32 {
+        let count = gaps.count();
+        let mut left = count;
+        loop {
+            let drawn = gaps.pick(stream.peek_choices(self.isa, kinds));
+            for bit in 0..3 {
+                self.bits[bit] = gaps.select(drawn[bit], self.bits[bit]);
             }
+            stream.skip(left.min(AHEAD));
+            if left <= AHEAD {
+                return count;
+            }
+            let [filled] = gaps.pick([(1 << AHEAD) - 1]);
+            (gaps, left) = (gaps & !filled, left - AHEAD);
         }
-        for bit in 0..3 {
-            self.bits[bit] =
-                gaps.select(Bitboard::from_words(self.isa, drawn[bit]), self.bits[bit]);
-        }
-        count
     }
+}
+
+/// Where a moving gem makes a line across its path. For each side of its new place, the first set
+/// says that it matches its neighbour there, and the second that this one matches the next.
+#[inline(always)]
+fn crosswise<I: InstructionSet>(
+    (one, one_goes_on): (Bitboard<I>, Bitboard<I>),
+    (other, other_goes_on): (Bitboard<I>, Bitboard<I>),
+) -> Bitboard<I> {
+    (one & (one_goes_on | other)) | (other & other_goes_on)
 }

@@ -17,6 +17,7 @@
 
 mod actions;
 mod board;
+mod bytes;
 mod deal;
 mod dynamics;
 mod gems;

@@ -1,7 +1,7 @@
 //! A move from its start to its end, on one board.
 
 use super::Board;
-use super::actions::{Legal, Move, in_words, moves};
+use super::actions::{Legal, Move, moves};
 use super::deal::draw_board;
 use super::gems::{Gems, StoredGems};
 use super::settings::MAX_KINDS;
@@ -56,7 +56,7 @@ impl Rules {
 
     #[inline(always)]
     fn with_legal_moves<I: InstructionSet>(&self, gems: Gems<I>) -> Position {
-        let (down, right) = gems.legal_swaps(self.kinds);
+        let (down, right) = gems.legal_swaps();
         let taps = if self.gravity {
             [0; 16]
         } else {
@@ -139,10 +139,6 @@ pub fn points(board: &Board, gravity: bool) -> impl Iterator<Item = u32> {
         }
         let mut gems = rules.gems(position.gems);
         let touched = gems.touch(action);
-        let cleared = rules.first_cleared(gems, touched);
-        in_words(&cleared.store())
-            .iter()
-            .map(|word| word.count_ones())
-            .sum()
+        rules.first_cleared(gems, touched).count()
     })
 }

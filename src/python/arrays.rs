@@ -186,14 +186,14 @@ impl Recycler {
 
     fn allocate<'py>(&mut self, py: Python<'py>) -> PyResult<Output<'py>> {
         let mut output = Output::zeros(py, &self.shape, self.dtype)?;
-        // NumPy aligns to 16 bytes, and stores of 32 that straddle cache lines cost a batch's step
+        // NumPy aligns to 16 bytes, and vector stores that straddle cache lines cost a batch's step
         // a twentieth of its time. The first arrays mostly stay in use, so they get some more tries.
         let is_worth_it = self.kept[1].is_none()
             && ALIGNABLE.contains(&(output.array.len() * self.dtype.bytes()));
         let mut askew = Vec::new();
         while is_worth_it
-            && askew.len() < 8
-            && !fields(&output.array).data.addr().is_multiple_of(32)
+            && askew.len() < 16
+            && !fields(&output.array).data.addr().is_multiple_of(64)
         {
             askew.push(std::mem::replace(
                 &mut output,

@@ -68,7 +68,7 @@ pub fn observe_cells<'py>(
     let (Shape { size, actions, .. }, presentation) = (game.shape(), game.presentation());
     let (games, (axes, dtype)) = (cells.len() / size.cells(), layout(size, &presentation));
     let mut observations = Output::zeros(py, &[&[games], &axes[..]].concat(), dtype)?;
-    encoded(&mut observations).write(presentation.obs, Backend::selected()?, size, cells);
+    encoded(&mut observations).encode(presentation.obs, Backend::selected()?, size, cells, 0);
     let masks = || Output::collect(py, &[games, actions], masks.iter().map(|&flag| flag != 0));
     match presentation.mask_in_obs {
         true => Ok((with_mask(observations.into_any(), masks()?)?, masks()?)),

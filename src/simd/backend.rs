@@ -4,6 +4,11 @@ use std::sync::LazyLock;
 
 use fearless_simd::Level;
 
+use super::NARROW;
+#[cfg(target_arch = "x86_64")]
+use super::avx512::Avx512;
+#[cfg(debug_assertions)]
+use super::emulated::Emulated;
 use crate::error::{Error, Result};
 
 /// The instructions that batches and array functions run on. All give the same results.
@@ -12,6 +17,16 @@ pub struct Backend(pub(crate) Token);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Token {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+    /// Only in debug builds, where it lets any CPU test the wide lanes.
+    #[cfg(debug_assertions)]
+    Emulated(Emulated),
+    Narrow(NarrowToken),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum NarrowToken {
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
     Portable(Baseline),
@@ -40,16 +55,23 @@ pub fn baseline() -> Baseline {
 impl Backend {
     /// What every CPU of this architecture has: SSE2 on x86-64, NEON on 64-bit Arm.
     pub fn portable() -> Self {
-        Self(Token::Portable(baseline()))
+        Self(Token::Narrow(NarrowToken::Portable(baseline())))
     }
 
     /// The back ends that this CPU can run, fastest first.
     pub fn available() -> Vec<Self> {
+        let mut backends = Vec::new();
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = Level::new().as_avx2() {
-            return vec![Self(Token::Avx2(avx2)), Self::portable()];
+            backends.extend(Avx512::detect(avx2).map(Token::Avx512).map(Self));
+            backends.push(Self(Token::Narrow(NarrowToken::Avx2(avx2))));
         }
-        vec![Self::portable()]
+        backends.extend([
+            Self::portable(),
+            #[cfg(debug_assertions)]
+            Self(Token::Emulated(Emulated)),
+        ]);
+        backends
     }
 
     /// The back end that the variable `GAME2048_SIMD` names, or else the fastest.
@@ -70,23 +92,83 @@ impl Backend {
         SELECTED.clone()
     }
 
-    /// `"avx2"` or `"portable"`.
+    /// `"avx512"`, `"avx2"` or `"portable"`. A debug build also has `"portable64"`, for tests.
     pub fn name(self) -> &'static str {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
-            Token::Avx2(_) => "avx2",
-            Token::Portable(_) => "portable",
+            Token::Avx512(_) => "avx512",
+            #[cfg(debug_assertions)]
+            Token::Emulated(_) => "portable64",
+            #[cfg(target_arch = "x86_64")]
+            Token::Narrow(NarrowToken::Avx2(_)) => "avx2",
+            Token::Narrow(NarrowToken::Portable(_)) => "portable",
+        }
+    }
+
+    /// The nearest back end with [`NARROW`] lanes.
+    #[inline(always)]
+    pub(crate) fn narrow(self) -> NarrowToken {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(simd) => NarrowToken::Avx2(super::Simd::isa(simd)),
+            #[cfg(debug_assertions)]
+            Token::Emulated(_) => NarrowToken::Portable(baseline()),
+            Token::Narrow(token) => token,
+        }
+    }
+
+    /// This back end, or a narrow one if that holds all the `games` in one block.
+    pub(crate) fn for_games(self, games: usize) -> Self {
+        match games {
+            ..=NARROW => Self(Token::Narrow(self.narrow())),
+            _ => self,
+        }
+    }
+
+    /// The games in one of its blocks.
+    pub(crate) fn lanes(self) -> usize {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(_) => super::WIDE,
+            #[cfg(debug_assertions)]
+            Token::Emulated(_) => super::WIDE,
+            Token::Narrow(_) => NARROW,
         }
     }
 }
 
-/// Compiles `$body` once for each back end, and runs `$backend`'s with `$simd` bound.
+/// Compiles `$body` once for each back end, and runs `$backend`'s with `$simd` bound. A function
+/// that is generic over `S: Simd<L>` and `L` learns the number of lanes from it.
 macro_rules! dispatch {
     ($backend:expr, $simd:pat => $body:expr) => {
         match $backend.0 {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx2(isa) => $crate::simd::dispatch!(@on isa, $simd => $body),
-            $crate::simd::Token::Portable(isa) => $crate::simd::dispatch!(@on isa, $simd => $body),
+            $crate::simd::Token::Avx512(simd) => $crate::simd::dispatch!(@on simd, $simd => $body),
+            #[cfg(debug_assertions)]
+            $crate::simd::Token::Emulated(simd) => $crate::simd::dispatch!(@on simd, $simd => $body),
+            $crate::simd::Token::Narrow(_) => $crate::simd::dispatch_narrow!($backend, $simd => $body),
+        }
+    };
+    (@on $token:ident, $simd:pat => $body:expr) => {
+        $crate::simd::Simd::out_of_line(
+            $token,
+            #[inline(always)]
+            || {
+                let $simd = $token;
+                $body
+            },
+        )
+    };
+}
+pub(crate) use dispatch;
+
+/// As [`dispatch!`], for work that needs exactly [`NARROW`] lanes or gains nothing from more.
+macro_rules! dispatch_narrow {
+    ($backend:expr, $simd:pat => $body:expr) => {
+        match $backend.narrow() {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::NarrowToken::Avx2(isa) => $crate::simd::dispatch_narrow!(@on isa, $simd => $body),
+            $crate::simd::NarrowToken::Portable(isa) => $crate::simd::dispatch_narrow!(@on isa, $simd => $body),
         }
     };
     (@on $isa:ident, $simd:pat => $body:expr) => {
@@ -100,4 +182,4 @@ macro_rules! dispatch {
         )
     };
 }
-pub(crate) use dispatch;
+pub(crate) use dispatch_narrow;

@@ -1,92 +1,133 @@
 //! Bytes side by side, one lane per game.
 //!
-//! The rules are written once, over [`Simd`]. A single game runs them in one lane
-//! ([`Scalar`]) and a batch in [`WIDTH`] lanes, on the [`Backend`] that suits the CPU.
+//! The rules are written once, over [`Simd`]. A single game runs them in one lane ([`Scalar`]),
+//! and a batch in [`NARROW`] or [`WIDE`] lanes, on the [`Backend`] that suits the CPU.
 //!
 //! Everything between [`dispatch!`] or [`Simd::out_of_line`] and a lane operation is
 //! `#[inline(always)]`, closures included: a function left standing is compiled without the back
 //! end's instructions.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod backend;
 mod bitboard;
+#[cfg(debug_assertions)]
+mod emulated;
 mod planes;
 mod scalar;
 mod transpose;
 mod vector;
 mod words;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
 pub use backend::Backend;
-pub(crate) use backend::{Token, baseline, dispatch};
-pub use bitboard::{Bitboard, InstructionSet, StoredBits};
+pub(crate) use backend::{NarrowToken, Token, baseline, dispatch, dispatch_narrow};
+pub use bitboard::{Bitboard, InstructionSet, Runs, StoredBits};
 pub use planes::Planes;
 pub use scalar::Scalar;
+use transpose::{WINDOW, Window};
+pub use transpose::{pack, unpack};
 pub use vector::Vector;
 
-/// The games in a block of a batch, on every back end.
-pub const WIDTH: usize = 32;
+/// The lanes of AVX2, and of the portable back end.
+pub const NARROW: usize = 32;
+/// The lanes of AVX-512.
+pub const WIDE: usize = 64;
 
 /// One byte of each of `L` games.
 pub type Plane<const L: usize> = [u8; L];
 
 /// A way to compute on `L` lanes. Holding one proves that the CPU can.
-pub trait Simd<const L: usize>: Copy {
-    type Lanes: Lanes<L>;
+pub trait Simd<const L: usize>: Copy + Send + Sync {
+    type Lanes: Lanes<L, Mask = Self::Mask>;
+    type Mask: Mask<L, Lanes = Self::Lanes>;
     type Words: Words<L>;
     type Isa: InstructionSet;
 
     /// For a game that works on one [`Bitboard`] at a time, and not in lanes.
     fn isa(self) -> Self::Isa;
-    /// Runs `work`, an `#[inline(always)]` closure, as a function of its own. One huge function
-    /// would take minutes to compile, and spill its registers.
+    /// Runs `work`, an `#[inline(always)]` closure, as a function of its own, which all its
+    /// callers share. One huge function would take minutes to compile, and spill its registers.
     fn out_of_line<R>(self, work: impl FnOnce() -> R) -> R;
 
     fn splat(self, byte: u8) -> Self::Lanes;
     fn load(self, plane: &Plane<L>) -> Self::Lanes;
     /// The mask whose lane `i` is bit `i`.
-    fn mask(self, bits: u32) -> Self::Lanes;
+    fn mask(self, bits: u64) -> Self::Mask;
     fn splat_words(self, word: u32) -> Self::Words;
     fn load_words(self, words: &[u32; L]) -> Self::Words;
     fn widen(self, bytes: Self::Lanes) -> Self::Words;
     /// Of words below 256.
     fn narrow(self, words: Self::Words) -> Self::Lanes;
+    /// The words in the lanes of `mask`, and 0 in the others.
+    fn keep_words(self, mask: Self::Mask, words: Self::Words) -> Self::Words;
+    /// The lanes whose word has its highest bit set.
+    fn negative(self, words: Self::Words) -> Self::Mask;
     /// Two to each power below 63, and 0 for 0.
     fn powers(self, exponents: Self::Lanes) -> [i64; L];
-    /// Each lane's four bytes.
-    fn interleave(self, planes: [Self::Lanes; 4]) -> [[u8; 4]; L];
-    /// Spreads up to `L` boards, stored one after another, over one plane per cell.
-    fn pack(self, boards: &[u8], planes: &mut [Plane<L>]);
-    /// The inverse of `pack`, for as many boards as `boards` holds.
-    fn unpack(self, planes: &[Plane<L>], boards: &mut [u8]);
+    /// Turns 16 bytes of each lane into 16 planes.
+    fn load_windows(self, windows: &[Window; L]) -> [Self::Lanes; WINDOW];
+    /// The inverse of `load_windows`.
+    fn store_windows(self, planes: [Self::Lanes; WINDOW], windows: &mut [Window; L]);
 }
 
-/// `L` bytes in registers. Arithmetic wraps. A *mask* is 255 (that is, −1) or 0 in each lane.
+/// `L` bytes in registers. Arithmetic wraps.
 pub trait Lanes<const L: usize>:
     Copy
     + Add<Output = Self>
     + Sub<Output = Self>
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
-    + BitXor<Output = Self>
     + Not<Output = Self>
 {
+    type Mask;
+
     fn plane(self) -> Plane<L>;
-    /// The plane, by way of memory, where the compiler loses sight of how it was made. Otherwise
-    /// it picks single lanes out of a register, and turns logic on a mask into slower blends.
-    fn spill(self) -> Plane<L>;
-    fn equals(self, other: Self) -> Self;
+    /// The plane, for reading single lanes. It goes by way of memory where the compiler would
+    /// otherwise pick them out of a register one by one.
+    #[inline(always)]
+    fn spill(self) -> Plane<L> {
+        self.plane()
+    }
+    fn equals(self, other: Self) -> Self::Mask;
     /// Compares as signed bytes, which is one instruction everywhere.
-    fn exceeds(self, other: Self) -> Self;
+    fn exceeds(self, other: Self) -> Self::Mask;
     fn max(self, other: Self) -> Self;
     /// The entries of `table` at these indices, which are below 16.
     fn look_up(self, table: &[u8; 16]) -> Self;
-    /// Of a mask: `chosen` in its lanes, `otherwise` in the rest.
-    fn select(self, chosen: Self, otherwise: Self) -> Self;
-    /// Of a mask: bit `i` is lane `i`.
-    fn bits(self) -> u32;
-    /// Of a mask: whether each lane is in it.
+    /// Adds 1 in the lanes of `mask`.
+    fn increment(self, mask: Self::Mask) -> Self;
+    /// Subtracts 1 in the lanes of `mask`.
+    fn decrement(self, mask: Self::Mask) -> Self;
+}
+
+/// A set of lanes: a bit for each under AVX-512, and elsewhere a byte of 255 or 0.
+pub trait Mask<const L: usize>:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
+{
+    type Lanes: Copy;
+
+    /// Bit `i` is lane `i`.
+    fn bits(self) -> u64;
+    /// Whether each lane is in the set.
     fn flags(self) -> [bool; L];
+    /// `chosen` in these lanes, and `otherwise` in the others.
+    fn select(self, chosen: Self::Lanes, otherwise: Self::Lanes) -> Self::Lanes;
+    /// `bytes` in these lanes, and 0 in the others.
+    fn keep(self, bytes: Self::Lanes) -> Self::Lanes;
+    /// 0 in these lanes, and `bytes` in the others.
+    #[inline(always)]
+    fn clear(self, bytes: Self::Lanes) -> Self::Lanes {
+        (!self).keep(bytes)
+    }
+    /// The two, swapped in these lanes.
+    #[inline(always)]
+    fn swap(self, a: Self::Lanes, b: Self::Lanes) -> (Self::Lanes, Self::Lanes) {
+        (self.select(b, a), self.select(a, b))
+    }
 }
 
 /// `L` 32-bit numbers in registers. Arithmetic wraps.
@@ -103,14 +144,43 @@ pub trait Words<const L: usize>:
     + Shr<usize, Output = Self>
 {
     fn store(self) -> [u32; L];
+    /// Each word's bytes, the lowest first.
+    fn to_bytes(self) -> [[u8; 4]; L];
     /// Of words below 2^31.
     fn to_f32(self) -> [f32; L];
     fn add_to(self, sums: &mut [i64; L]);
 }
 
+/// An array of `$value` for each `$index`, which is a constant. A loop or a closure would leave it
+/// to the compiler whether the array stays in registers.
+macro_rules! each {
+    ($index:ident < 4 => $value:expr) => {
+        each!($index in [0 1 2 3] => $value)
+    };
+    ($index:ident < 8 => $value:expr) => {
+        each!($index in [0 1 2 3 4 5 6 7] => $value)
+    };
+    ($index:ident < 16 => $value:expr) => {
+        each!($index in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] => $value)
+    };
+    ($index:ident in [$($number:literal)*] => $value:expr) => {
+        [$({
+            const $index: usize = $number;
+            $value
+        }),*]
+    };
+}
+use each;
+
+/// The bits of the first `count` lanes, which are from 1 to 64.
+#[inline(always)]
+pub fn first_lanes(count: usize) -> u64 {
+    u64::MAX >> (64 - count)
+}
+
 /// The lanes whose bits are set, lowest first.
 #[inline(always)]
-pub fn lanes_of(mut bits: u32) -> impl Iterator<Item = usize> {
+pub fn lanes_of(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);
@@ -118,11 +188,11 @@ pub fn lanes_of(mut bits: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Fills `out`, which is shorter than `L` only in a batch's last block, lane by lane.
+/// Fills the first `L` items of `out`, or as many as it has, lane by lane.
 #[inline(always)]
 pub fn fill<T, const L: usize>(out: &mut [T], value: impl Fn(usize) -> T) {
     // A constant length lets the first loop compile to a few whole stores.
-    if let Ok(out) = <&mut [T; L]>::try_from(&mut *out) {
+    if let Some(out) = out.first_chunk_mut::<L>() {
         for lane in 0..L {
             out[lane] = value(lane);
         }
@@ -133,7 +203,7 @@ pub fn fill<T, const L: usize>(out: &mut [T], value: impl Fn(usize) -> T) {
     }
 }
 
-/// Fills `out`, which is shorter than `L` only in a batch's last block, from a whole block's items.
+/// Writes a block's `items` at the front of `out`, or as many as it has room for.
 #[inline(always)]
 pub fn write_front<T: Copy, const L: usize>(out: &mut [T], items: &[T; L]) {
     #[cold]
@@ -141,19 +211,32 @@ pub fn write_front<T: Copy, const L: usize>(out: &mut [T], items: &[T; L]) {
     fn write_part<T: Copy, const L: usize>(out: &mut [T], items: &[T; L]) {
         out.copy_from_slice(&items[..out.len()]);
     }
-    match <&mut [T; L]>::try_from(&mut *out) {
-        Ok(out) => *out = *items,
+    match out.first_chunk_mut() {
+        Some(out) => *out = *items,
         // By way of a copy, so that the usual case needs no items in memory.
-        Err(_) => write_part(out, &std::hint::black_box(*items)),
+        None => write_part(out, &std::hint::black_box(*items)),
     }
 }
 
-/// Up to `L` items as a whole block's worth.
+/// The first `L` items, padded if there are fewer.
 #[inline(always)]
 pub fn padded<T: Copy + Default, const L: usize>(items: &[T]) -> [T; L] {
-    items.try_into().unwrap_or_else(|_| {
+    items.first_chunk().copied().unwrap_or_else(|| {
         let mut block = [T::default(); L];
         block[..items.len()].copy_from_slice(items);
         block
     })
+}
+
+/// Starts loading an item into the cache. The index may be out of range.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let _address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch of any address has no effect but on speed.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
 }

@@ -3,18 +3,14 @@
 use std::num::Wrapping;
 
 use super::backend::{Baseline, baseline};
-use super::{Lanes, Plane, Simd, Words};
+use super::{Lanes, Mask, Plane, Simd, WINDOW, Window, Words};
 
 #[derive(Clone, Copy)]
 pub struct Scalar;
 
-#[inline(always)]
-fn mask(condition: bool) -> Wrapping<u8> {
-    -Wrapping(u8::from(condition))
-}
-
 impl Simd<1> for Scalar {
     type Lanes = Wrapping<u8>;
+    type Mask = bool;
     type Words = Wrapping<u32>;
     type Isa = Baseline;
 
@@ -23,7 +19,7 @@ impl Simd<1> for Scalar {
         baseline()
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn out_of_line<R>(self, work: impl FnOnce() -> R) -> R {
         work()
     }
@@ -39,8 +35,8 @@ impl Simd<1> for Scalar {
     }
 
     #[inline(always)]
-    fn mask(self, bits: u32) -> Self::Lanes {
-        mask(bits & 1 != 0)
+    fn mask(self, bits: u64) -> bool {
+        bits & 1 != 0
     }
 
     #[inline(always)]
@@ -64,45 +60,47 @@ impl Simd<1> for Scalar {
     }
 
     #[inline(always)]
+    fn keep_words(self, mask: bool, words: Self::Words) -> Self::Words {
+        std::hint::select_unpredictable(mask, words, Wrapping(0))
+    }
+
+    #[inline(always)]
+    fn negative(self, words: Self::Words) -> bool {
+        words.0.cast_signed() < 0
+    }
+
+    #[inline(always)]
     fn powers(self, exponents: Self::Lanes) -> [i64; 1] {
         [(1 << (exponents.0 % 64)) & !1]
     }
 
     #[inline(always)]
-    fn interleave(self, planes: [Self::Lanes; 4]) -> [[u8; 4]; 1] {
-        [planes.map(|plane| plane.0)]
+    fn load_windows(self, [window]: &[Window; 1]) -> [Self::Lanes; WINDOW] {
+        window.map(Wrapping)
     }
 
     #[inline(always)]
-    fn pack(self, boards: &[u8], planes: &mut [Plane<1>]) {
-        planes.as_flattened_mut().copy_from_slice(boards);
-    }
-
-    #[inline(always)]
-    fn unpack(self, planes: &[Plane<1>], boards: &mut [u8]) {
-        boards.copy_from_slice(planes.as_flattened());
+    fn store_windows(self, planes: [Self::Lanes; WINDOW], [window]: &mut [Window; 1]) {
+        *window = planes.map(|plane| plane.0);
     }
 }
 
 impl Lanes<1> for Wrapping<u8> {
+    type Mask = bool;
+
     #[inline(always)]
     fn plane(self) -> Plane<1> {
         [self.0]
     }
 
     #[inline(always)]
-    fn spill(self) -> Plane<1> {
-        self.plane()
+    fn equals(self, other: Self) -> bool {
+        self == other
     }
 
     #[inline(always)]
-    fn equals(self, other: Self) -> Self {
-        mask(self == other)
-    }
-
-    #[inline(always)]
-    fn exceeds(self, other: Self) -> Self {
-        mask(self.0 as i8 > other.0 as i8)
+    fn exceeds(self, other: Self) -> bool {
+        self.0 as i8 > other.0 as i8
     }
 
     #[inline(always)]
@@ -116,18 +114,37 @@ impl Lanes<1> for Wrapping<u8> {
     }
 
     #[inline(always)]
-    fn select(self, chosen: Self, otherwise: Self) -> Self {
-        std::hint::select_unpredictable(self.0 != 0, chosen, otherwise)
+    fn increment(self, mask: bool) -> Self {
+        self + Wrapping(u8::from(mask))
     }
 
     #[inline(always)]
-    fn bits(self) -> u32 {
-        u32::from(self.0 & 1)
+    fn decrement(self, mask: bool) -> Self {
+        self - Wrapping(u8::from(mask))
+    }
+}
+
+impl Mask<1> for bool {
+    type Lanes = Wrapping<u8>;
+
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        self.into()
     }
 
     #[inline(always)]
     fn flags(self) -> [bool; 1] {
-        [self.0 != 0]
+        [self]
+    }
+
+    #[inline(always)]
+    fn select(self, chosen: Self::Lanes, otherwise: Self::Lanes) -> Self::Lanes {
+        std::hint::select_unpredictable(self, chosen, otherwise)
+    }
+
+    #[inline(always)]
+    fn keep(self, bytes: Self::Lanes) -> Self::Lanes {
+        self.select(bytes, Wrapping(0))
     }
 }
 
@@ -135,6 +152,11 @@ impl Words<1> for Wrapping<u32> {
     #[inline(always)]
     fn store(self) -> [u32; 1] {
         [self.0]
+    }
+
+    #[inline(always)]
+    fn to_bytes(self) -> [[u8; 4]; 1] {
+        [self.0.to_le_bytes()]
     }
 
     #[inline(always)]

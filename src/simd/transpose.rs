@@ -1,59 +1,57 @@
 //! Between boards one after another, as callers hold them, and one plane per cell.
 //!
-//! Both directions work on 16 cells at a time. A board's last window overlaps the one before
-//! it, and a board of fewer cells borrows the bytes of the boards that follow.
+//! Both directions work on a window of 16 cells at a time. A board's last window overlaps the one
+//! before it, and a board of fewer cells borrows the bytes of the boards that follow.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u8x32};
+use super::{Lanes, Plane, Simd, each};
 
-use super::{Plane, WIDTH};
+pub const WINDOW: usize = 16;
+pub type Window = [u8; WINDOW];
 
-const WINDOW: usize = 16;
-
+/// Spreads the first `L` boards, or as many as there are, over one plane per cell.
 #[inline(always)]
-pub fn pack<I: Simd>(isa: I, boards: &[u8], planes: &mut [Plane<WIDTH>]) {
+pub fn pack<S: Simd<L>, const L: usize>(simd: S, boards: &[u8], planes: &mut [Plane<L>]) {
     let cells = planes.len();
-    if boards.len() != WIDTH * cells {
-        return pack_bytewise(boards, planes);
-    }
     for window in 0..cells.div_ceil(WINDOW) {
-        let first = first_cell(window, cells);
-        let mut rows = [u8x32::splat(isa, 0); WINDOW];
-        for game in 0..WINDOW {
-            let low = read(isa, boards, game * cells + first, cells);
-            rows[game] = low.combine(read(isa, boards, (game + WINDOW) * cells + first, cells));
-        }
-        let rows = transpose_halves(rows);
+        let (first, mut copies) = (first_cell(window, cells), None);
+        let windows = match boards.as_chunks().0.first_chunk() {
+            Some(windows) if cells == WINDOW => windows,
+            _ => {
+                let copies = copies.insert([[0; WINDOW]; L]);
+                match boards.get(..L * cells) {
+                    Some(boards) => gather(boards, cells, first, copies),
+                    None => gather_fewer(boards, cells, first, copies),
+                }
+                copies
+            }
+        };
+        let rows = simd.load_windows(windows);
         for cell in 0..cells.min(WINDOW) {
-            planes[first + cell] = rows[cell].to_array();
+            planes[first + cell] = rows[cell].plane();
         }
     }
 }
 
+/// The inverse of [`pack`], for as many lanes as `boards` has room for.
 #[inline(always)]
-pub fn unpack<I: Simd>(isa: I, planes: &[Plane<WIDTH>], boards: &mut [u8]) {
+pub fn unpack<S: Simd<L>, const L: usize>(simd: S, planes: &[Plane<L>], boards: &mut [u8]) {
     let cells = planes.len();
-    if boards.len() != WIDTH * cells {
-        return unpack_bytewise(planes, boards);
+    if L == 1 {
+        return boards[..cells].copy_from_slice(planes.as_flattened());
     }
     for window in 0..cells.div_ceil(WINDOW) {
-        let first = first_cell(window, cells);
-        let mut rows = [u8x32::splat(isa, 0); WINDOW];
-        for cell in 0..cells.min(WINDOW) {
-            rows[cell] = u8x32::load_array_ref(isa, &planes[first + cell]);
-        }
-        let rows = transpose_halves(rows);
-        // In the games' order, so that each small board overwrites the spill of the last.
-        for game in 0..WINDOW {
-            write(rows[game].split().0, boards, game * cells + first, cells);
-        }
-        for game in 0..WINDOW {
-            write(
-                rows[game].split().1,
-                boards,
-                (game + WINDOW) * cells + first,
-                cells,
-            );
+        let (first, mut copies) = (first_cell(window, cells), None);
+        let rows = each!(CELL < 16 => simd.load(&planes[(first + CELL).min(cells - 1)]));
+        let windows = match boards.as_chunks_mut().0.first_chunk_mut() {
+            Some(windows) if cells == WINDOW => windows,
+            _ => copies.insert([[0; WINDOW]; L]),
+        };
+        simd.store_windows(rows, windows);
+        if let Some(copies) = &copies {
+            match boards.get_mut(..L * cells) {
+                Some(boards) => scatter(copies, cells, first, boards),
+                None => scatter_fewer(copies, cells, first, boards),
+            }
         }
     }
 }
@@ -63,90 +61,59 @@ fn first_cell(window: usize, cells: usize) -> usize {
     (window * WINDOW).min(cells.saturating_sub(WINDOW))
 }
 
+/// Copies the window that begins at cell `first` of each board.
 #[inline(always)]
-fn read<I: Simd>(isa: I, boards: &[u8], at: usize, cells: usize) -> u8x16<I> {
-    if let Some(window) = boards[at..].first_chunk() {
-        return u8x16::load_array_ref(isa, window);
-    }
-    let mut window = [0; WINDOW];
-    window[..cells].copy_from_slice(&boards[at..at + cells]);
-    u8x16::load_array(isa, window)
-}
-
-#[inline(always)]
-fn write<I: Simd>(window: u8x16<I>, boards: &mut [u8], at: usize, cells: usize) {
-    match boards[at..].first_chunk_mut() {
-        Some(out) => *out = window.to_array(),
-        None => boards[at..at + cells].copy_from_slice(&window.to_array()[..cells]),
+fn gather(boards: &[u8], cells: usize, first: usize, windows: &mut [Window]) {
+    for (game, window) in windows.iter_mut().enumerate() {
+        let rest = &boards[game * cells + first..];
+        match rest.first_chunk() {
+            Some(bytes) => *window = *bytes,
+            None => copy_bytes(&rest[..cells], &mut window[..cells]),
+        }
     }
 }
 
-/// Transposes the 16×16 bytes in the rows' low halves, and those in their high halves.
+/// The inverse of [`gather`]. In the games' order, each small board overwrites the last one's spill.
 #[inline(always)]
-fn transpose_halves<I: Simd>(rows: [u8x32<I>; WINDOW]) -> [u8x32<I>; WINDOW] {
-    riffle(riffle(riffle(riffle(rows))))
+fn scatter(windows: &[Window], cells: usize, first: usize, boards: &mut [u8]) {
+    for (game, window) in windows.iter().enumerate() {
+        let rest = &mut boards[game * cells + first..];
+        match rest.first_chunk_mut() {
+            Some(bytes) => *bytes = *window,
+            None => copy_bytes(&window[..cells], &mut rest[..cells]),
+        }
+    }
+}
+
+#[inline(never)]
+fn gather_fewer(boards: &[u8], cells: usize, first: usize, windows: &mut [Window]) {
+    gather(boards, cells, first, &mut windows[..boards.len() / cells]);
+}
+
+#[inline(never)]
+fn scatter_fewer(windows: &[Window], cells: usize, first: usize, boards: &mut [u8]) {
+    scatter(&windows[..boards.len() / cells], cells, first, boards);
+}
+
+/// Kept out of line, or the compiler makes every window's copy a call of `memcpy`.
+#[cold]
+#[inline(never)]
+fn copy_bytes(from: &[u8], to: &mut [u8]) {
+    to.copy_from_slice(from);
+}
+
+/// Transposes each square of 16×16 bytes in the rows. `zip` interleaves two rows, square by square.
+#[inline(always)]
+pub fn transpose_windows<V: Copy>(
+    rows: [V; WINDOW],
+    zip: impl Fn(V, V) -> [V; 2] + Copy,
+) -> [V; WINDOW] {
+    riffle(riffle(riffle(riffle(rows, zip), zip), zip), zip)
 }
 
 /// Rotates the 8 bits of each byte's (row, column) address by one.
 #[inline(always)]
-fn riffle<I: Simd>(rows: [u8x32<I>; WINDOW]) -> [u8x32<I>; WINDOW] {
-    let mut out = rows;
-    for row in 0..WINDOW / 2 {
-        (out[2 * row], out[2 * row + 1]) = zip_halves(rows[row], rows[row + WINDOW / 2]);
-    }
-    out
-}
-
-/// Interleaves each half on its own. A full-width interleave takes AVX2 twice as long.
-#[inline(always)]
-fn zip_halves<I: Simd>(a: u8x32<I>, b: u8x32<I>) -> (u8x32<I>, u8x32<I>) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = a.simd.level().as_avx2() {
-        let (low, high) = zip_halves_avx2(avx2, a.to_array(), b.to_array());
-        return (
-            u8x32::load_array(a.simd, low),
-            u8x32::load_array(a.simd, high),
-        );
-    }
-    let ((a0, a1), (b0, b1)) = (a.split(), b.split());
-    (
-        a0.zip_low(b0).combine(a1.zip_low(b1)),
-        a0.zip_high(b0).combine(a1.zip_high(b1)),
-    )
-}
-
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    #[inline(always)]
-    fn zip_halves_avx2(avx2: Avx2, a: [u8; 32], b: [u8; 32]) -> ([u8; 32], [u8; 32]) {
-        use std::arch::x86_64::{_mm256_unpackhi_epi8, _mm256_unpacklo_epi8};
-
-        let a = u8x32::load_array(avx2, a).into();
-        let b = u8x32::load_array(avx2, b).into();
-        let low = u8x32::simd_from(avx2, _mm256_unpacklo_epi8(a, b));
-        let high = u8x32::simd_from(avx2, _mm256_unpackhi_epi8(a, b));
-        (low.to_array(), high.to_array())
-    }
-);
-
-#[inline(never)]
-fn pack_bytewise(boards: &[u8], planes: &mut [Plane<WIDTH>]) {
-    for (lane, board) in boards.chunks_exact(planes.len()).take(WIDTH).enumerate() {
-        for (plane, &cell) in planes.iter_mut().zip(board) {
-            plane[lane] = cell;
-        }
-    }
-}
-
-#[inline(never)]
-fn unpack_bytewise(planes: &[Plane<WIDTH>], boards: &mut [u8]) {
-    for (lane, board) in boards
-        .chunks_exact_mut(planes.len())
-        .take(WIDTH)
-        .enumerate()
-    {
-        for (plane, cell) in planes.iter().zip(board) {
-            *cell = plane[lane];
-        }
-    }
+fn riffle<V: Copy>(rows: [V; WINDOW], zip: impl Fn(V, V) -> [V; 2]) -> [V; WINDOW] {
+    let zipped = each!(ROW < 8 => zip(rows[ROW], rows[ROW + 8]));
+    each!(ROW < 16 => zipped[ROW / 2][ROW % 2])
 }

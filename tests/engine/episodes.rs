@@ -111,7 +111,7 @@ fn batches_play_as_the_naive_game_on_every_backend() {
                 threads: Some(rng.random_range(1..=3)),
                 backend: Some(backend),
             };
-            let count = [1, 31, 32, 33, 64, 77][rng.random_range(0..6)];
+            let count = [1, 31, 32, 33, 63, 64, 65, 141][rng.random_range(0..8)];
             let settings = random_settings(&mut rng, size);
             check_batch(&mut rng, count, settings, vec_settings);
         }

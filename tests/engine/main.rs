@@ -1,6 +1,7 @@
 //! The engine, on every back end, against a naive implementation.
 
 mod agents;
+mod backends;
 mod episodes;
 mod match3;
 mod naive;

@@ -123,7 +123,13 @@ fn every_size_plays_as_the_naive_game() {
             let fewest = if gravity && size.cells() > 40 { 4 } else { 3 };
             let mut settings = settings(size, rng.random_range(fewest..=8), gravity);
             settings.max_moves = rng.random_bool(0.7).then(|| rng.random_range(1..8));
-            check_play(&mut rng, &settings, 2, 12);
+            // A batch of up to 32 games is narrow on every back end.
+            let (count, steps) = if rng.random_bool(0.1) {
+                (33, 3)
+            } else {
+                (2, 12)
+            };
+            check_play(&mut rng, &settings, count, steps);
         }
     }
 }

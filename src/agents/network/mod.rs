@@ -3,12 +3,12 @@
 mod table;
 mod tuple;
 
-pub use table::{Shared, Table, prefetch};
+pub use table::{Shared, Table};
 pub use tuple::{Entries, IMAGES, KINDS, Tuple};
 
 use crate::error::Result;
 use crate::game2048::{Moves, Size};
-use crate::simd::{Backend, dispatch};
+use crate::simd::{Backend, dispatch_narrow, prefetch};
 use tuple::Digits;
 
 pub struct Network {
@@ -78,7 +78,7 @@ impl Network {
         }
         let outputs = lookup.entries.iter_mut().zip(&self.tuples);
         if let Ok(after) = after[..].try_into() {
-            dispatch!(self.backend, simd => {
+            dispatch_narrow!(self.backend, simd => {
                 let digits = Digits::new(simd, after);
                 for (entries, tuple) in outputs {
                     *entries = tuple.shuffled_entries(simd, &digits);
@@ -141,7 +141,7 @@ impl Lookup {
         let stage = &table[self.stage..];
         for entries in &self.entries {
             for &entry in entries {
-                prefetch(stage, entry);
+                prefetch(stage, entry as usize);
             }
         }
     }

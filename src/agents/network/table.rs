@@ -46,15 +46,3 @@ impl Table {
         }
     }
 }
-
-/// Starts loading an entry into the cache.
-#[inline(always)]
-pub fn prefetch<T>(entries: &[T], index: u32) {
-    let _address = entries.as_ptr().wrapping_add(index as usize);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch of any address has no effect but on speed.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
-    }
-}

@@ -5,7 +5,7 @@
 //! four: the weights that a game needs in a row then share far fewer lines.
 
 use crate::game2048::{Size, Symmetry};
-use crate::simd::{Lanes, Plane, Simd, WIDTH};
+use crate::simd::{Lanes, Mask, NARROW, Plane, Simd};
 
 /// The exponents that a table tells apart. Larger ones count as the last.
 pub const KINDS: usize = 16;
@@ -27,7 +27,7 @@ pub struct Tuple {
     sources: Vec<[u8; IMAGES]>,
     /// For each of [`Digits`]' forms, the cell behind each byte of the eight indices, and a mask
     /// of the bytes that take this form.
-    shuffles: [(Plane<WIDTH>, Plane<WIDTH>); 3],
+    shuffles: [(Plane<NARROW>, Plane<NARROW>); 3],
 }
 
 /// A board of up to 16 cells as the first of a pair, as the second, and as a cell with no partner.
@@ -35,8 +35,8 @@ pub struct Digits([[u8; 16]; 3]);
 
 impl Digits {
     #[inline(always)]
-    pub fn new<S: Simd<WIDTH>>(simd: S, board: &[u8; 16]) -> Self {
-        let mut twice = [0; WIDTH];
+    pub fn new<S: Simd<NARROW>>(simd: S, board: &[u8; 16]) -> Self {
+        let mut twice = [0; NARROW];
         twice.as_chunks_mut().0.fill(*board);
         let (exponents, last) = (simd.load(&twice), simd.splat(KINDS as u8 - 1));
         let plain = exponents.exceeds(last).select(last, exponents);
@@ -68,7 +68,7 @@ impl Tuple {
             (2 * row + 1).abs_diff(size.rows()) + (2 * column + 1).abs_diff(size.columns())
         });
         let mut parts = vec![[0; KINDS]; cells.len()];
-        let mut shuffles = [([0; WIDTH], [0; WIDTH]); 3];
+        let mut shuffles = [([0; NARROW], [0; NARROW]); 3];
         for (slot, &index) in order.iter().enumerate() {
             let (byte, form) = (slot / 2, if slot ^ 1 == cells.len() { 2 } else { slot % 2 });
             parts[index] = std::array::from_fn(|exponent| {
@@ -121,7 +121,7 @@ impl Tuple {
 
     /// The same, by three byte shuffles.
     #[inline(always)]
-    pub fn shuffled_entries<S: Simd<WIDTH>>(&self, simd: S, digits: &Digits) -> Entries {
+    pub fn shuffled_entries<S: Simd<NARROW>>(&self, simd: S, digits: &Digits) -> Entries {
         let mut bytes = simd.splat(0);
         for ((cells, mask), form) in self.shuffles.iter().zip(&digits.0) {
             bytes = bytes | (simd.load(cells).look_up(form) & simd.load(mask));

@@ -1,8 +1,39 @@
 //! Which moves change a board. A set of moves is a byte of [`Action::bit`]s.
+//!
+//! A move is legal if some tile can merge with its neighbour along the move's axis, or has an empty
+//! cell next to it in the move's direction. So it is enough to look at each pair of neighbours once,
+//! and no move has to be tried.
+//!
+//! # An example
+//!
+//! Take this board of exponents. Beside it, each cell is replaced by its *kind*, which is `01` in
+//! binary for an empty cell and `10` for a tile.
+//!
+//! ```text
+//! 1 2 0      10 10 01
+//! 3 2 0      10 10 01
+//! ```
+//!
+//! For each pair of neighbours we compute `first & !second` of their kinds. That is `00` if both are
+//! of one kind, `01` if a tile follows a gap, and `10` if a gap follows a tile. The pairs in each row
+//! give `00` and `10`, and so the OR of all four is `10`: some tile can move on to the right, and
+//! none can move back to the left. The three pairs in the columns all give `00`, so no gap lets a
+//! tile move up or down.
+//!
+//! Two neighbours merge if they are equal and not empty. To test that in one comparison, we let an
+//! empty cell count as 255 when it is the first of a pair, so that it equals nothing. The rows then
+//! compare `1 2` and `2 0`, `3 2` and `2 0`, and find no merge. The columns compare `1 3`, `2 2` and
+//! `255 0`, and find one. A merge works in both directions of its axis, so the legal moves are right,
+//! up and down.
 
 use crate::game2048::{Action, Size};
 use crate::rng::choose_small;
-use crate::simd::{Lanes, Plane, Simd, write_front};
+use crate::simd::{Lanes, Mask, Plane, Simd, Words, write_front};
+use crate::size::MAX_SIDE;
+
+/// The kinds of cell.
+const EMPTY: u8 = 0b01;
+const TILE: u8 = 0b10;
 
 /// Each lane's set of legal moves.
 #[inline(always)]
@@ -11,97 +42,84 @@ pub fn legal_moves<S: Simd<L>, const L: usize>(
     size: Size,
     planes: &[Plane<L>],
 ) -> S::Lanes {
-    let (zero, (rows, columns)) = (simd.splat(0), size.into());
-    let (mut across, mut down) = (Axis::new(zero), Axis::new(zero));
+    let (rows, columns) = size.into();
+    let (mut across, mut down) = (Axis::new(simd), Axis::new(simd));
+    // The latest cell of each column.
+    let mut latest = [Cell::new(simd, &planes[0]); MAX_SIDE];
     for row in 0..rows {
         for column in 0..columns {
-            let cell = row * columns + column;
-            let (here, is_odd) = (simd.load(&planes[cell]), (row + column) % 2 == 1);
-            match column {
-                0 => across.add_first(here, zero),
-                _ => across.add_pair(simd.load(&planes[cell - 1]), here, is_odd, zero),
+            let here = Cell::new(simd, &planes[row * columns + column]);
+            if column > 0 {
+                across.add(latest[column - 1], here);
             }
-            match row {
-                0 => down.add_first(here, zero),
-                _ => down.add_pair(simd.load(&planes[cell - columns]), here, is_odd, zero),
+            if row > 0 {
+                down.add(latest[column], here);
             }
-            if column == columns - 1 {
-                across.add_last(here, zero);
-            }
-            if row == rows - 1 {
-                down.add_last(here, zero);
-            }
+            latest[column] = here;
         }
     }
     across.moves(simd, Action::Left, Action::Right) | down.moves(simd, Action::Up, Action::Down)
 }
 
-/// What the neighbours along one axis can do.
-struct Axis<V> {
-    /// The mask of the lanes where some pair can merge.
-    merge: V,
-    /// Minus the number of gaps that a tile follows.
-    gaps_before: V,
-    /// The lines that begin with a gap, less those that end with one. Gaps and tiles alternate, so
-    /// this turns the count of the gaps before a tile into that of the gaps after one.
-    surplus: V,
+#[derive(Clone, Copy)]
+struct Cell<S: Simd<L>, const L: usize> {
+    kind: S::Lanes,
+    exponent: S::Lanes,
+    /// The exponent, or 255 for an empty cell.
+    tile: S::Lanes,
 }
 
-impl<V: Copy> Axis<V> {
+impl<S: Simd<L>, const L: usize> Cell<S, L> {
     #[inline(always)]
-    fn new(zero: V) -> Self {
+    fn new(simd: S, plane: &Plane<L>) -> Self {
+        let exponent = simd.load(plane);
+        let is_empty = exponent.equals(simd.splat(0));
         Self {
-            merge: zero,
-            gaps_before: zero,
-            surplus: zero,
+            kind: simd.splat(TILE).decrement(is_empty),
+            exponent,
+            tile: exponent.decrement(is_empty),
+        }
+    }
+}
+
+/// What the neighbours along one axis can do.
+struct Axis<S: Simd<L>, const L: usize> {
+    /// The lanes where no pair can merge.
+    distinct: S::Mask,
+    /// Has the bit [`EMPTY`] if a tile follows a gap, and [`TILE`] if a gap follows a tile.
+    edges: S::Lanes,
+}
+
+impl<S: Simd<L>, const L: usize> Axis<S, L> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Self {
+            distinct: simd.mask(u64::MAX),
+            edges: simd.splat(0),
         }
     }
 
     #[inline(always)]
-    fn add_first<const L: usize>(&mut self, cell: V, zero: V)
-    where
-        V: Lanes<L>,
-    {
-        self.surplus = self.surplus - cell.equals(zero);
+    fn add(&mut self, first: Cell<S, L>, second: Cell<S, L>) {
+        self.distinct = self.distinct & !first.tile.equals(second.exponent);
+        self.edges = self.edges | (first.kind & !second.kind);
     }
 
     #[inline(always)]
-    fn add_last<const L: usize>(&mut self, cell: V, zero: V)
-    where
-        V: Lanes<L>,
-    {
-        self.surplus = self.surplus + cell.equals(zero);
-    }
-
-    #[inline(always)]
-    fn add_pair<const L: usize>(&mut self, first: V, second: V, second_is_odd: bool, zero: V)
-    where
-        V: Lanes<L>,
-    {
-        // Empty cells of one colour of a chessboard count as 255, so that no two are equal.
-        let (odd, even) = if second_is_odd {
-            (second, first)
-        } else {
-            (first, second)
-        };
-        self.merge = self.merge | (odd | odd.equals(zero)).equals(even);
-        self.gaps_before = self.gaps_before + (first.equals(zero) & !second.equals(zero));
-    }
-
-    #[inline(always)]
-    fn moves<S: Simd<L, Lanes = V>, const L: usize>(self, simd: S, back: Action, on: Action) -> V
-    where
-        V: Lanes<L>,
-    {
-        let (zero, gaps_after) = (simd.splat(0), self.gaps_before + self.surplus);
-        ((self.merge | !self.gaps_before.equals(zero)) & simd.splat(back.bit()))
-            | ((self.merge | !gaps_after.equals(zero)) & simd.splat(on.bit()))
+    fn moves(self, simd: S, back: Action, on: Action) -> S::Lanes {
+        (!self.distinct | has(simd, self.edges, EMPTY)).keep(simd.splat(back.bit()))
+            | (!self.distinct | has(simd, self.edges, TILE)).keep(simd.splat(on.bit()))
     }
 }
 
-/// The mask of the lanes whose action is in their set of `legal` moves.
 #[inline(always)]
-pub fn allows<S: Simd<L>, const L: usize>(simd: S, legal: S::Lanes, actions: S::Lanes) -> S::Lanes {
+fn has<S: Simd<L>, const L: usize>(simd: S, sets: S::Lanes, bit: u8) -> S::Mask {
+    (sets & simd.splat(bit)).equals(simd.splat(bit))
+}
+
+/// The lanes whose action is in their set of `legal` moves.
+#[inline(always)]
+pub fn allows<S: Simd<L>, const L: usize>(simd: S, legal: S::Lanes, actions: S::Lanes) -> S::Mask {
     const BITS: [u8; 16] = [1, 2, 4, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
     (actions.look_up(&BITS) & legal).exceeds(simd.splat(0))
 }
@@ -109,26 +127,26 @@ pub fn allows<S: Simd<L>, const L: usize>(simd: S, legal: S::Lanes, actions: S::
 /// Writes each set as four flags, 0 or 1, in the order of the actions.
 #[inline(always)]
 pub fn write_masks<S: Simd<L>, const L: usize>(simd: S, legal: S::Lanes, masks: &mut [[u8; 4]]) {
-    write_front(masks, &simd.interleave(flags(simd, legal)));
-}
-
-/// For each action, 1 in the lanes whose set has it, and 0 in the others.
-#[inline(always)]
-fn flags<S: Simd<L>, const L: usize>(simd: S, legal: S::Lanes) -> [S::Lanes; 4] {
-    let mut flags = [legal; 4];
-    for action in 0..4 {
-        flags[action] = (legal & simd.splat(1 << action)).exceeds(simd.splat(0)) & simd.splat(1);
-    }
-    flags
+    // The product holds a copy of the set every 7 bits, so bit `n` of copy `n` begins byte `n`.
+    let copies = simd.widen(legal) * simd.splat_words(0x0020_4081);
+    write_front(masks, &(copies & simd.splat_words(0x0101_0101)).to_bytes());
 }
 
 /// The number of a uniformly chosen move of each set, or 0 where that is empty.
 #[inline(always)]
 pub fn sample<S: Simd<L>, const L: usize>(simd: S, legal: S::Lanes, draws: S::Words) -> S::Lanes {
-    let [up, right, down, left] = flags(simd, legal);
-    let count = up + right + down + left;
+    let zero = simd.splat(0);
+    // For each action, the legal moves up to and including it.
+    let (mut counts, mut count) = ([zero; 4], zero);
+    for action in Action::ALL {
+        count = count.increment(has(simd, legal, action.bit()));
+        counts[action as usize] = count;
+    }
     let (rank, _) = choose_small(simd, draws, simd.widen(count));
     // The last move, less one for each earlier one up to which more than `rank` are legal.
-    let passed = up.exceeds(rank) + (up + right).exceeds(rank) + (up + right + down).exceeds(rank);
-    (simd.splat(3) + passed) & count.exceeds(simd.splat(0))
+    let mut chosen = simd.splat(3);
+    for action in 0..3 {
+        chosen = chosen.decrement(counts[action].exceeds(rank));
+    }
+    count.exceeds(zero).keep(chosen)
 }

@@ -9,11 +9,12 @@ mod tally;
 pub use combo::advance_streaks;
 pub use legal::{allows, legal_moves, sample, write_masks};
 pub use slide::{line_cell, slide, slide_line};
-pub use spawn::{deal, spawn};
+pub use spawn::{Spawn, deal};
 pub use tally::{Scratch, Tally};
 
-use super::Action;
-use crate::simd::{Lanes, Plane, Simd};
+use super::{Action, Size};
+use crate::simd::{Plane, Simd, pack, unpack};
+use crate::size::specialise;
 
 /// Each lane's action, as its number.
 #[inline(always)]
@@ -25,11 +26,36 @@ pub fn load_actions<S: Simd<L>, const L: usize>(simd: S, actions: &[Action; L]) 
     simd.load(&numbers)
 }
 
+// These functions are compiled once for each back end and common size, whoever calls them.
+
+/// Spreads the first `L` boards, or as many as there are, over one plane per cell.
 #[inline(always)]
-pub fn max_exponents<S: Simd<L>, const L: usize>(simd: S, planes: &[Plane<L>]) -> S::Lanes {
-    let mut max = simd.splat(0);
-    for plane in planes {
-        max = max.max(simd.load(plane));
-    }
-    max
+pub fn load_boards<S: Simd<L>, const L: usize>(
+    simd: S,
+    size: Size,
+    boards: &[u8],
+    planes: &mut [Plane<L>],
+) {
+    specialise!(simd, size, [4, 3, 5] => pack(simd, boards, &mut planes[..size.cells()]));
+}
+
+/// The inverse of [`load_boards`], for as many lanes as `boards` has room for.
+#[inline(always)]
+pub fn store_boards<S: Simd<L>, const L: usize>(
+    simd: S,
+    size: Size,
+    planes: &[Plane<L>],
+    boards: &mut [u8],
+) {
+    specialise!(simd, size, [4, 3, 5] => unpack(simd, &planes[..size.cells()], boards));
+}
+
+/// [`legal_moves`], as a function of its own.
+#[inline(always)]
+pub fn find_legal_moves<S: Simd<L>, const L: usize>(
+    simd: S,
+    size: Size,
+    planes: &[Plane<L>],
+) -> S::Lanes {
+    specialise!(simd, size, [4, 3, 5] => legal_moves(simd, size, &planes[..size.cells()]))
 }

@@ -3,23 +3,25 @@
 //! Widening each merge to 64 bits would cost as much as the slide. So tiles up to 2048 are
 //! summed in bytes, as two digits, and the rare larger ones lane by lane.
 
+use std::array::from_fn;
+
 use crate::env::Real;
 use crate::game2048::Reward;
 use crate::game2048::board::value_of;
-use crate::simd::{Lanes, Plane, Simd, Words, fill, lanes_of};
+use crate::simd::{Lanes, Mask, Plane, Simd, Words, lanes_of};
 
 const LARGEST_SMALL: u8 = 11;
 /// By exponent: the tiles from 4 to 64 in units of 4, and from 128 to 2048 in units of 128.
 const LOW_DIGIT: [u8; 16] = [0, 0, 1, 2, 4, 8, 16, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 const HIGH_DIGIT: [u8; 16] = [0, 0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 0, 0, 0, 0];
 /// How many digits of at most 16 a byte can add up.
-const BYTE_CAPACITY: usize = 15;
+pub const CAPACITY: usize = 15;
 
 /// A [`Tally`]'s memory. It lives apart, so that the tally's own fields can stay in registers.
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Scratch<const L: usize> {
     /// The tiles that have been reported and not yet summed, as exponents or 0.
-    pending: [Plane<L>; BYTE_CAPACITY],
+    pending: [Plane<L>; CAPACITY],
     /// The wide sums, which most steps never touch.
     sums: Option<Sums<L>>,
 }
@@ -34,7 +36,6 @@ pub struct Tally<'a, S: Simd<L>, const L: usize> {
     simd: S,
     reward: &'a Reward,
     half_points: bool,
-    /// Each lane's largest tile made.
     largest: S::Lanes,
     count: usize,
     scratch: &'a mut Scratch<L>,
@@ -58,10 +59,10 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
         }
     }
 
-    /// Must come before this many calls of [`Self::add`].
+    /// Must come before this many calls of [`Self::add`], if a move may make more than [`CAPACITY`].
     #[inline(always)]
     pub fn make_room(&mut self, reports: usize) {
-        if self.count + reports > BYTE_CAPACITY {
+        if self.count + reports > CAPACITY {
             let (points, exponents) = self.sum_pending();
             let (sums, exponents) = (self.scratch.sums(), exponents.spill());
             points.add_to(&mut sums.points);
@@ -79,10 +80,10 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
         self.largest = self.largest.max(made);
     }
 
-    /// The mask of the lanes that made a tile.
+    /// Each lane's largest tile made, as its exponent or 0.
     #[inline(always)]
-    pub fn merged(&self) -> S::Lanes {
-        self.largest.exceeds(self.simd.splat(0))
+    pub fn largest(&self) -> S::Lanes {
+        self.largest
     }
 
     /// The points and the exponents of the small pending tiles. The others go to the wide sums.
@@ -114,7 +115,7 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
 
     /// Adds the move's points to `scores`, and gives its rewards.
     #[inline(always)]
-    pub fn finish<R: Real>(mut self, moving: S::Lanes, scores: &mut [i64; L]) -> [R; L] {
+    pub fn finish<R: Real>(mut self, moving: S::Mask, scores: &mut [i64; L]) -> [R; L] {
         let (mut points, exponents) = self.sum_pending();
         if self.half_points {
             points = points >> 1;
@@ -122,27 +123,46 @@ impl<'a, S: Simd<L>, const L: usize> Tally<'a, S, L> {
         points.add_to(scores);
         let small_rewards = match self.reward {
             Reward::Score => points,
-            Reward::Survival => self.simd.widen(moving & self.simd.splat(1)),
+            Reward::Survival => self.simd.widen(moving.keep(self.simd.splat(1))),
             Reward::Log2 | Reward::Table(_) => self.simd.widen(exponents),
         };
-        let mut rewards = R::of_words(small_rewards);
-        if let Some(sums) = &mut self.scratch.sums {
-            let small_rewards = small_rewards.store();
-            for lane in 0..L {
-                sums.points[lane] >>= u8::from(self.half_points);
-                scores[lane] = scores[lane].wrapping_add(sums.points[lane]);
+        match &self.scratch.sums {
+            None => R::of_words(small_rewards),
+            Some(sums) => sums.finish(
+                self.reward,
+                self.half_points,
+                &small_rewards.store(),
+                scores,
+            ),
+        }
+    }
+}
+
+impl<const L: usize> Sums<L> {
+    /// Adds their points to `scores`, and gives their rewards together with the small tiles'.
+    #[cold]
+    #[inline(never)]
+    fn finish<R: Real>(
+        &self,
+        reward: &Reward,
+        half_points: bool,
+        small_rewards: &[u32; L],
+        scores: &mut [i64; L],
+    ) -> [R; L] {
+        let points = self.points.map(|points| points >> u8::from(half_points));
+        for lane in 0..L {
+            scores[lane] = scores[lane].wrapping_add(points[lane]);
+        }
+        let small = |lane: usize| small_rewards[lane];
+        match reward {
+            Reward::Score => {
+                from_fn(|lane| R::nearest((points[lane] + i64::from(small(lane))) as f64))
             }
-            match self.reward {
-                Reward::Score => fill::<_, L>(&mut rewards, |lane| {
-                    R::nearest((sums.points[lane] + i64::from(small_rewards[lane])) as f64)
-                }),
-                Reward::Survival => {}
-                Reward::Log2 | Reward::Table(_) => fill::<_, L>(&mut rewards, |lane| {
-                    R::nearest(sums.rewards[lane] + f64::from(small_rewards[lane]))
-                }),
+            Reward::Survival => from_fn(|lane| R::nearest(small(lane).into())),
+            Reward::Log2 | Reward::Table(_) => {
+                from_fn(|lane| R::nearest(self.rewards[lane] + f64::from(small(lane))))
             }
         }
-        rewards
     }
 }
 
@@ -150,7 +170,7 @@ impl<const L: usize> Scratch<L> {
     #[inline(always)]
     pub fn new() -> Self {
         Self {
-            pending: [[0; L]; BYTE_CAPACITY],
+            pending: [[0; L]; CAPACITY],
             sums: None,
         }
     }
@@ -166,7 +186,7 @@ impl<const L: usize> Scratch<L> {
     /// Moves these lanes' tiles of a pending report to the wide sums.
     #[cold]
     #[inline(never)]
-    fn take_large(&mut self, report: usize, lanes: u32, reward: &Reward) {
+    fn take_large(&mut self, report: usize, lanes: u64, reward: &Reward) {
         for lane in lanes_of(lanes) {
             let made = std::mem::take(&mut self.pending[report][lane]);
             let sums = self.sums();

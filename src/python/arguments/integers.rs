@@ -1,6 +1,7 @@
 //! Array arguments: integers of any type and layout, range-checked before they are narrowed.
 
 use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
@@ -10,8 +11,9 @@ use pyo3::types::{PyInt, PyList, PyTuple};
 
 use super::{integer, shown_shape, wrong_type, wrong_value};
 use crate::Size;
+use crate::env::Workers;
 use crate::python::arrays::{Input, numpy_module};
-use crate::simd::{Backend, dispatch};
+use crate::simd::{Backend, dispatch, prefetch};
 
 pub struct Integers<'py> {
     name: &'static str,
@@ -93,8 +95,43 @@ impl<'py> Integers<'py> {
         Ok(items)
     }
 
-    /// As [`Self::to_vec`], into `out`, which is as long as the array.
+    /// As [`Self::write`]. A batch's step waits for this, so NumPy's usual integers take its back
+    /// end and its threads.
     #[inline]
+    pub fn write_quickly<T: Send>(
+        &self,
+        out: &mut [T],
+        max: u64,
+        allowed: impl Display + Copy,
+        narrow: impl Fn(u64) -> T + Copy + Sync,
+        workers: &mut Workers,
+    ) -> PyResult<()> {
+        /// Enough to hide the cost of fetching a job.
+        const ITEMS_PER_JOB: usize = 8192;
+        let backend = Backend::selected()?.for_games(out.len());
+        let in_range = self.input.read(|items: &[i64]| {
+            let in_range = AtomicBool::new(true);
+            let jobs = items
+                .chunks(ITEMS_PER_JOB)
+                .zip(out.chunks_mut(ITEMS_PER_JOB));
+            let work = |(items, out)| {
+                if !dispatch!(backend, _ => narrow_ahead(items, out, max, narrow)) {
+                    in_range.store(false, Ordering::Relaxed);
+                }
+            };
+            match items.len() {
+                ..=ITEMS_PER_JOB => jobs.for_each(work),
+                _ => workers.run(jobs, work),
+            }
+            in_range.into_inner()
+        });
+        match in_range {
+            Some(true) => Ok(()),
+            _ => self.write(out, max, allowed, narrow),
+        }
+    }
+
+    /// As [`Self::to_vec`], into `out`, which is as long as the array.
     pub fn write<T>(
         &self,
         out: &mut [T],
@@ -102,10 +139,12 @@ impl<'py> Integers<'py> {
         allowed: impl Display + Copy,
         narrow: impl Fn(u64) -> T + Copy,
     ) -> PyResult<()> {
-        let backend = Backend::selected()?;
         macro_rules! try_as {
             ($($source:ty),*) => {$(
-                let fault = self.input.read(|items: &[$source]| narrow_all(backend, items, out, max, narrow));
+                let fault = self.input.read(|items: &[$source]| match narrow_all(items, out, max, narrow) {
+                    true => None,
+                    false => first_fault(items, max),
+                });
                 match fault {
                     Some(Some((index, value))) => return Err(wrong_value(self.item(index), allowed, value)),
                     Some(None) => return Ok(()),
@@ -165,31 +204,47 @@ impl Display for ItemName<'_, '_> {
     }
 }
 
-/// Gives the first item out of range, with its index. `max` is at most `i64::MAX`.
-#[inline]
+/// Gives whether all the items were in range. `max` is at most `i64::MAX`.
+#[inline(always)]
 fn narrow_all<Source: Copy + Into<i128>, T>(
-    backend: Backend,
     items: &[Source],
     out: &mut [T],
     max: u64,
     narrow: impl Fn(u64) -> T,
-) -> Option<(usize, i128)> {
+) -> bool {
     // No early exit, so that the loop is vectorised. Either term is negative for a bad item.
-    let signs = dispatch!(backend, _ => {
-        let mut signs = 0;
-        for (out, &item) in out.iter_mut().zip(items) {
-            let item = item.into() as u64;
-            signs |= item | max.wrapping_sub(item);
-            *out = narrow(item);
-        }
-        signs
-    });
-    if signs as i64 >= 0 {
-        return None;
+    let mut signs = 0;
+    for (out, &item) in out.iter_mut().zip(items) {
+        let item = item.into() as u64;
+        signs |= item | max.wrapping_sub(item);
+        *out = narrow(item);
     }
-    items
-        .iter()
-        .map(|&item| item.into())
-        .enumerate()
-        .find(|(_, item)| !(0..=i128::from(max)).contains(item))
+    signs as i64 >= 0
+}
+
+/// As [`narrow_all`]. The caller's array is seldom in the nearest caches, so this loads ahead.
+#[inline(always)]
+fn narrow_ahead<T>(
+    items: &[i64],
+    out: &mut [T],
+    max: u64,
+    narrow: impl Fn(u64) -> T + Copy,
+) -> bool {
+    const STRETCH: usize = 128;
+    const PER_CACHE_LINE: usize = 8;
+    let mut in_range = true;
+    for (stretch, out) in items.chunks(STRETCH).zip(out.chunks_mut(STRETCH)) {
+        for line in 0..STRETCH / PER_CACHE_LINE {
+            prefetch(stretch, 2 * STRETCH + line * PER_CACHE_LINE);
+        }
+        in_range &= narrow_all(stretch, out, max, narrow);
+    }
+    in_range
+}
+
+/// The first item out of range, with its index.
+#[cold]
+fn first_fault<Source: Copy + Into<i128>>(items: &[Source], max: u64) -> Option<(usize, i128)> {
+    let mut items = items.iter().map(|&item| item.into()).enumerate();
+    items.find(|(_, item)| !(0..=i128::from(max)).contains(item))
 }

@@ -154,7 +154,8 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
         let (last, narrow) = (game.shape().actions as u64 - 1, |action| {
             G::action(action as usize)
         });
-        actions.write(&mut self.actions, last, &game.allowed_actions(), narrow)?;
+        let (out, workers) = (&mut self.actions, &mut self.envs.workers);
+        actions.write_quickly(out, last, &game.allowed_actions(), narrow, workers)?;
 
         // Everything is allocated first, so that a lack of memory leaves the games as they were.
         let mut rewards = self.rewards.next(py)?;
