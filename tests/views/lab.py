@@ -1,6 +1,7 @@
 """A real notebook in a real browser, and a side door to its kernel."""
 
 import ast
+import contextlib
 import json
 import os
 import secrets
@@ -109,8 +110,15 @@ class Notebook:
             nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}),
             server.folder / "test.ipynb",
         )
-        self.page = page
+        self.server, self.page, self.kernel = server, page, None
         page.goto(f"{server.url}doc/tree/test.ipynb?token={server.token}")
+        self.connect()
+
+    def connect(self):
+        """Opens the side door to the kernel that the page now has."""
+        if self.kernel:
+            self.kernel.stop_channels()
+        server, page = self.server, self.page
         kernel = f"window.{self.PANEL}?.sessionContext?.session?.kernel".replace("app.", "app?.")
         page.wait_for_function(f"{kernel}?.status === 'idle'", timeout=120_000)
         self.kernel = BlockingKernelClient()
@@ -123,9 +131,10 @@ class Notebook:
     def run(self, code, expression="None"):
         """Runs `code` in the kernel, behind the page's back, and gives `expression`'s value."""
         wanted = {"value": f"repr({expression})"}
-        reply = self.kernel.execute(code, user_expressions=wanted, reply=True, timeout=120)[
-            "content"
-        ]
+        # A silent request is no cell, so the widget drops no key for it.
+        reply = self.kernel.execute(
+            code, silent=True, user_expressions=wanted, reply=True, timeout=120
+        )["content"]
         assert reply["status"] == "ok", reply
         return ast.literal_eval(
             ast.literal_eval(reply["user_expressions"]["value"]["data"]["text/plain"])
@@ -134,19 +143,47 @@ class Notebook:
     def value(self, expression):
         return self.run("", expression)
 
+    def start(self, cell, code):
+        """Replaces a cell and runs it, without waiting for its end."""
+        self.page.evaluate(
+            f"""([cell, code]) => {{
+              {self.PANEL}.content.activeCellIndex = cell;
+              {self.PANEL}.content.activeCell.model.sharedModel.setSource(code);
+              window.running = jupyterapp.commands.execute("notebook:run-cell");
+            }}""",
+            [cell, code],
+        )
+
     def show(self, code, count=1):
         """The roots of the widgets that the code shows."""
-        self.page.evaluate(
-            f"""async code => {{
-              {self.PANEL}.content.activeCellIndex = 0;
-              {self.PANEL}.content.activeCell.model.sharedModel.setSource(code);
-              await jupyterapp.commands.execute("notebook:run-cell");
-            }}""",
-            code,
-        )
+        self.start(0, code)
+        self.page.evaluate("async () => { await running; }")
         roots = self.page.locator(".g2048-root")
         expect(roots).to_have_count(count)
         return roots.all()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    @contextlib.contextmanager
+    def left_alone(self):
+        """Checks that JupyterLab runs no command meanwhile, and that the notebook stays put."""
+        state = f"""[{self.PANEL}.content.model.toJSON().cells.map(cell => cell.source),
+                     {self.PANEL}.content.activeCellIndex, {self.PANEL}.content.mode,
+                     document.querySelector('.jp-WindowedPanel-outer').scrollTop]"""
+        before = self.page.evaluate(state)
+        self.page.evaluate(
+            """() => {
+              window.commands = [];
+              window.noteCommand ??= (_, { id }) => commands.push(id);
+              jupyterapp.commands.commandExecuted.connect(noteCommand);
+            }"""
+        )
+        yield
+        self.page.wait_for_timeout(100)  # JupyterLab holds a shortcut back, and scrolls smoothly
+        after, commands = self.page.evaluate(state), self.page.evaluate("commands")
+        assert (after, commands) == (before, []), f"{commands} ran, and {before} became {after}"
 
     def expect_game(self, root, env="env"):
         expect_picture(

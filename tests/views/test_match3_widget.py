@@ -102,6 +102,34 @@ def test_a_swap_that_clears_nothing_slides_back(lab):
     expect_played(lab, root)
 
 
+def test_a_refused_swap_shows_without_motion(lab):
+    root = show(lab, gravity=True)
+    lab.page.emulate_media(reduced_motion="reduce")
+    try:
+        cell(root, 3, 0).click()
+        cell(root, 3, 1).click()
+        expect(root.locator(".g2048-note")).to_have_text("That makes no line.")
+        expect(root.locator("[data-refused=true]")).to_have_count(2)
+        keep_screenshot(root, "match3-refused")
+        cell(root, 0, 0).click()
+        expect(root.locator("[data-refused=true]")).to_have_count(0)
+    finally:
+        lab.page.emulate_media(reduced_motion="no-preference")
+
+
+@pytest.mark.parametrize("clicks", [((0, 2), (1, 2)), ((1, 2), (0, 2))], ids=str)
+def test_a_hinted_swap_is_not_taken_for_a_tap(clicks, lab):
+    board, swap = [[0, 0, 0, 5], [3, 4, 1, 7], [2, 6, 0, 1], [5, 6, 0, 3]], sorted(clicks)
+    policy = f"lambda obs, mask: [env.cells_to_action(*{swap})]"
+    [root] = lab.show(START.format("", board) + f"play(env, {policy})")
+    cell(root, 1, 3).click()  # a choice from before the hint
+    press(root, "Hint")
+    expect(root.locator("[data-hinted=true]")).to_have_count(2)
+    for place in clicks:
+        cell(root, *place).click()
+    expect_played(lab, root, tuple(swap))
+
+
 def test_a_finger_and_the_keyboard(lab):
     root = show(lab)
     lab.page.touchscreen.tap(*centre(root, (0, 0)))

@@ -2,7 +2,8 @@
 
 import pytest
 from helpers import play
-from lab import expect_picture
+from lab import expect_picture, keep_screenshot
+from playwright.sync_api import expect
 
 from game2048 import Game2048
 
@@ -33,4 +34,19 @@ def test_the_page_shows_every_moment_that_is_asked_for(size, steps, browser, tmp
         expect_moment(min(steps // 2 + 1, steps))
         root.get_by_role("grid").press("End")
         expect_moment(steps)
+        expect(page.get_by_role("figure")).to_have_count(0)
     assert (requests, errors) == ([path.as_uri()], [])
+
+
+def test_without_scripts_the_page_shows_the_last_board(browser, tmp_path):
+    env = Game2048(record=True, render_mode="rgb_array")
+    env.reset(seed=0)
+    play(env, 50)
+    env.replay().to_html(path := tmp_path / "page.html")
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(path.as_uri())
+        expect(page.get_by_role("figure")).to_contain_text("allow JavaScript")
+        picture = page.get_by_alt_text(f"score of {env.score:,}")
+        assert picture.evaluate("image => image.naturalHeight") == len(env.render())
+        keep_screenshot(page.locator("body"), "no-scripts")

@@ -1,13 +1,18 @@
 """`game2048.play`, from the Python side."""
 
 import copy
+import gc
+import io
 import pickle
+import weakref
 
 import gymnasium
+import numpy as np
 import pytest
 from helpers import ROOT, python_blocks, run_python
+from PIL import Image
 
-from game2048 import Game2048, Rules, VecGame2048, agents, play, solve
+from game2048 import Game2048, Match3, Rules, VecGame2048, agents, play, solve
 
 
 def test_the_docs_examples_run(tmp_path, monkeypatch):
@@ -53,6 +58,35 @@ def test_copies_of_a_shown_game_are_not_shown():
     widget.close()
     widget.env.reset()
     assert widget._changes == 1
+
+
+@pytest.mark.parametrize(
+    "close",
+    [lambda widget: widget.close(), lambda widget: widget.comm.handle_close({})],
+    ids=["by code", "by the page"],
+)
+def test_a_closed_widget_and_its_game_are_freed(close):
+    widget = play()
+    kept = [weakref.ref(widget), weakref.ref(widget.env)]
+    close(widget)
+    del widget
+    gc.collect()
+    assert [each() for each in kept] == [None, None]
+
+
+@pytest.mark.parametrize("show", [play, lambda env: env.replay()], ids=["game", "replay"])
+@pytest.mark.parametrize(("game", "size"), [(Game2048, 4), (Game2048, (16, 2)), (Match3, 10)])
+def test_an_output_has_anywidgets_metadata_and_a_captioned_still(show, game, size, monkeypatch):
+    colab = {"application/vnd.jupyter.widget-view+json": {"colab": {"custom_widget_manager": {}}}}
+    monkeypatch.setattr("anywidget._util.get_repr_metadata", lambda: colab)
+    env = game(size, record=True, render_mode="rgb_array")
+    data, metadata = show(env)._repr_mimebundle_()
+    assert colab.items() < metadata.items()
+    assert set(data) == {*colab, "image/png", "text/plain"}
+
+    still, board = np.asarray(Image.open(io.BytesIO(data["image/png"]))), env.render()
+    assert (still[: len(board)] == board).all()
+    assert np.ptp(still[len(board) :]) > 100
 
 
 @pytest.mark.parametrize(

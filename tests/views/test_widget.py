@@ -24,14 +24,11 @@ def legal_ones(actions):
 def test_fast_keys_are_all_played_and_the_notebook_gets_none(lab):
     [root] = lab.show(SEEDED.format("") + "play(env)")
     root.get_by_role("grid").click()
-    state = f"""[{lab.PANEL}.content.widgets.length, {lab.PANEL}.content.activeCellIndex,
-                 document.querySelector('.jp-WindowedPanel-outer').scrollTop]"""
-    before = lab.page.evaluate(state)
-    for key in ["ArrowLeft", "ArrowDown", "ArrowRight", "ArrowUp", "a", "s", "d", "d", "w"] * 6:
-        lab.page.keyboard.press(key)
-    eventually(lambda: lab.value(ACTIONS), lambda: legal_ones([3, 2, 1, 0, 3, 2, 1, 1, 0] * 6))
-    lab.expect_game(root)
-    assert lab.page.evaluate(state) == before
+    with lab.left_alone():
+        lab.press(*["ArrowLeft", "ArrowDown", "ArrowRight", "ArrowUp", *"asddw"] * 6)
+        played = legal_ones([3, 2, 1, 0, 3, 2, 1, 1, 0] * 6)
+        eventually(lambda: lab.value(ACTIONS), lambda: played)
+        lab.expect_game(root)
     keep_screenshot(root, "4x4")
 
 
@@ -70,7 +67,10 @@ def test_winning_undo_and_a_new_game(lab):
     press(root, "New Game")
     eventually(lambda: lab.value("env.score"), lambda: 0)
     lab.expect_game(root)
-    for _ in range(3):
+    press(root, "Undo")
+    expect(root.locator("[data-counter=score]")).to_have_text("2,048")
+    assert root.get_by_role("alert").is_hidden()
+    for _ in range(2):
         press(root, "Undo")
     expect_picture(root, lambda: board, lambda: 0)
     lab.expect_game(root)
@@ -87,6 +87,32 @@ def test_game_over(lab):
     expect(root.get_by_role("alert")).to_be_hidden()
     assert not lab.value("env.done")
     lab.expect_game(root)
+
+
+def test_a_winning_move_that_fills_the_board_shows_both(lab):
+    board = [*ONE_MOVE_LEFT[:3], [32, 64, 1024, 1024]]
+    [root] = lab.show(FROM_BOARD.format(board) + "play(env)")
+    root.get_by_role("grid").press("d")
+    expect(root.get_by_role("alert").locator("p")).to_have_text(["You reached 2048!", "Game over"])
+    keep_screenshot(root, "won-and-over")
+
+
+def test_no_number_breaks_or_leaves_the_widget(lab):
+    code = """for score in (123_456, 2**53):
+    env = Game2048(rules="combo"); env.reset(options={"board": env.board, "score": score})
+    display(play(env))"""
+    for index, root in enumerate(lab.show(code, count=2)):
+        lines = root.locator("[data-counter]").evaluate_all(
+            """numbers => numbers.map(number => {
+              const text = new Range();
+              text.selectNodeContents(number);
+              const fits = number.scrollWidth <= number.parentNode.clientWidth;
+              return [text.getClientRects().length, fits];
+            })"""
+        )
+        assert lines == [[1, True]] * 3
+        assert root.evaluate("root => root.scrollWidth <= root.clientWidth")
+        keep_screenshot(root, f"long-score-{index}")
 
 
 def test_hint_autoplay_pause_and_speed(lab):

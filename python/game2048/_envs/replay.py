@@ -91,7 +91,7 @@ class Replay:
         """Write the player as one page, which needs no network and no other file."""
         title = f"{THEMES[self.game].title} replay" if title is None else str(title)
         with replacing(path) as file:
-            file.write(page.replay_page(self.game, self._web_tape(), title).encode())
+            file.write(page.replay_page(self._snapshot(-1), self._web_tape(), title).encode())
 
     def _web_tape(self) -> dict[str, Any]:
         return page.tape(self._frames.cells[0], self.scores, self._native.motions())
@@ -99,17 +99,16 @@ class Replay:
     def _snapshot(self, moment: int) -> Snapshot:
         return Snapshot(self.game, self._frames.cells[moment], int(self.scores[moment]))
 
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The player, and the last board for where widgets do not run, as on GitHub."""
-        png, layout = picture.cell_output(self._snapshot(-1))
+    def _repr_mimebundle_(self, **_: Any) -> picture.MimeBundle:
+        last = self._snapshot(-1)
         if importlib.util.find_spec("anywidget") is None:
             hint = "<p>For a player, install game2048's extra <code>widget</code>.</p>"
-            return {"text/html": page.picture_tag(png, layout) + hint}, {}
+            return {"text/html": page.picture_tag(last) + hint}, {}
         from .._views.player import Player
 
-        bundle = Player(self.game, self._web_tape())._repr_mimebundle_()
-        shown = bundle[0] if bundle else {}
-        return shown | {"image/png": png, "text/plain": repr(self)}, {"image/png": layout}
+        player = Player(self.game, self._web_tape())
+        data, metadata = picture.with_still(player._repr_mimebundle_(), last)
+        return data | {"text/plain": repr(self)}, metadata
 
     def __repr__(self) -> str:
         steps, score, done = self._native.totals()

@@ -1,4 +1,4 @@
-"""One game, of either kind."""
+"""One game, of any kind."""
 
 import operator
 import weakref
@@ -22,11 +22,11 @@ from .replay import Replay
 Self = TypeVar("Self", bound="SingleEnv")
 
 # The views of each game, by its id. They are kept apart, so that copies and pickles have none.
-_WATCHERS: dict[int, list[Callable[[], None]]] = {}
+_WATCHERS: dict[int, list[weakref.WeakMethod[Callable[[], None]]]] = {}
 
 
 class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[override]
-    """What `Game2048` and `Match3` share."""
+    """What all games' single environments share."""
 
     metadata: dict[str, Any] = {  # noqa: RUF012
         "render_modes": ["ansi", "rgb_array", "human"],
@@ -93,6 +93,22 @@ class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
         """What an agent must know of the game, besides the board."""
         raise NotImplementedError
 
+    def _scene_details(self) -> dict[str, Any]:
+        """What the widget needs beside that: anything that the game's `board.js` reads.
+
+        Two entries are the texts of banners: `"victory"` once the game is won, and `"ending"` for
+        an episode that a limit of the game's own has ended.
+        """
+        return {}
+
+    def _action_of(self, gesture: Any) -> int:
+        """The action for a player's move, as the game's `board.js` reports it."""
+        return int(gesture)
+
+    def _gesture_of(self, action: int) -> Any:
+        """The way back, to show a hint."""
+        return action
+
     def _counter_text(self) -> str:
         counter = self._status_counter()
         return f"   {counter[0]}: {counter[1]}" if counter else ""
@@ -107,17 +123,18 @@ class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
     def _add_watcher(self, watcher: Callable[[], None]) -> None:
         if id(self) not in _WATCHERS:
             weakref.finalize(self, _WATCHERS.pop, id(self))
-        _WATCHERS.setdefault(id(self), []).append(watcher)
+        _WATCHERS.setdefault(id(self), []).append(weakref.WeakMethod(watcher))
         self._watch(True)
 
     def _remove_watcher(self, watcher: Callable[[], None]) -> None:
         watchers = _WATCHERS.get(id(self), [])
-        watchers[:] = [each for each in watchers if each != watcher]
+        watchers[:] = [each for each in watchers if each() not in (watcher, None)]
         self._watch(bool(watchers) or self.render_mode == "human")
 
     def _changed(self) -> None:
         """The engine calls this after each step and reset, while the game is watched."""
-        for watcher in (watchers := _WATCHERS.get(id(self), ())):
+        watchers = [watcher for each in _WATCHERS.get(id(self), ()) if (watcher := each())]
+        for watcher in watchers:
             watcher()
         # A widget shows the game already, and must not be slowed to this pace.
         if self.render_mode == "human" and not watchers:

@@ -7,10 +7,9 @@ from typing import Any
 
 import anywidget
 import traitlets
+from IPython.core.getipython import get_ipython
 
 from .._envs.single import SingleEnv
-from .._games.game2048.envs import Game2048
-from .._games.match3.envs import Match3
 from .._views import page, picture
 from .._views.palette import THEMES
 from .controller import Controller
@@ -19,6 +18,7 @@ from .controller import Controller
 FRAME_SECONDS = 0.03
 # Autoplay answers at least this often, so that Pause is felt at once.
 BURST_SECONDS = 0.1
+CELL_EVENTS = ("pre_run_cell", "post_run_cell")
 
 
 class GameWidget(anywidget.AnyWidget):
@@ -27,16 +27,23 @@ class GameWidget(anywidget.AnyWidget):
     _css = page.style()
 
     _scene = traitlets.Dict().tag(sync=True)
+    # How often a cell has begun or ended. A request with an older count has waited behind a cell.
+    _cell_events = traitlets.Int().tag(sync=True)
 
     def __init__(self, controller: Controller) -> None:
         self._controller, self._best, self._changes = controller, 0, 0
-        self._esm = page.script(controller.env._GAME, "game.js")
+        self._esm = page.script(controller.env._GAME, "kernel.js", "game.js")
         self._sending, self._next_send = threading.Lock(), 0.0
         self._timer: threading.Timer | None = None
         self._latest = self._describe()
+        self._shell = get_ipython()
         super().__init__(_scene=self._latest)
         self.on_msg(self._receive)
+        self.comm.on_close(lambda _message: self.close())
         self.env._add_watcher(self._changed)
+        if self._shell is not None:
+            for event in CELL_EVENTS:
+                self._shell.events.register(event, self._count_cell_event)
 
     @property
     def env(self) -> SingleEnv:
@@ -50,15 +57,21 @@ class GameWidget(anywidget.AnyWidget):
 
     def close(self) -> None:
         """Remove the widget, and let the game step at full speed again."""
-        if hasattr(self, "_controller"):
+        if self.comm is not None:
             self.env._remove_watcher(self._changed)
+            if self._shell is not None:
+                for event in CELL_EVENTS:
+                    self._shell.events.unregister(event, self._count_cell_event)
         super().close()
+
+    def _count_cell_event(self, _event: object) -> None:
+        self._cell_events += 1
 
     def _describe(self) -> dict[str, Any]:
         env, cells = self.env, self.env._cells()
         self._best = max(self._best, env.score)
         # Scores travel as text: a browser's numbers stop being exact at 2**53.
-        scene = {
+        return {
             "change": self._changes,
             "rows": cells.shape[0],
             "columns": cells.shape[1],
@@ -71,12 +84,8 @@ class GameWidget(anywidget.AnyWidget):
             "stuck": not env.legal_actions(),
             "canUndo": self._controller.can_undo(),
             "hasAgent": self._controller.agent is not None,
+            **env._scene_details(),
         }
-        if isinstance(env, Game2048):
-            scene |= {"won": env.won, "target": str(env._saved_settings()["target"])}
-        elif isinstance(env, Match3) and not env.gravity:
-            scene["taps"] = env.action_masks()[-cells.size :].tolist()
-        return scene
 
     def _changed(self) -> None:
         self._changes += 1
@@ -99,48 +108,41 @@ class GameWidget(anywidget.AnyWidget):
             self._next_send = time.monotonic() + FRAME_SECONDS
             self._scene = self._latest
 
-    def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        reply: dict[str, Any] = {"view": message.get("view"), "to": message.get("do")}
-        try:
-            reply |= self._obey(message)
-        except Exception as error:  # a user's policy may raise anything, and has no cell to show it
-            reply["error"] = f"{type(error).__name__}: {error}"
-        self._latest = self._describe()
-        self._send_latest()
+    def _receive(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
+        reply = {"view": request["view"], "number": request["number"], "to": request["do"]}
+        if request["cellEvents"] != self._cell_events:
+            self.send_state("_cell_events")  # in case the page has missed a change
+            reply["dropped"] = True
+        elif request["do"] != "ping":
+            try:
+                reply |= self._obey(request)
+            except Exception as error:  # a user's policy may raise anything, and has no cell for it
+                reply["error"] = f"{type(error).__name__}: {error}"
+            self._latest = self._describe()
+            self._send_latest()
         self.send(reply)
 
-    def _obey(self, message: dict[str, Any]) -> dict[str, Any]:
+    def _obey(self, request: dict[str, Any]) -> dict[str, Any]:
         controller, env = self._controller, self.env
-        match message:
-            case {"do": "move", "action": action}:
-                controller.move(action)
-            case {"do": "move", "cells": cells} if isinstance(env, Match3):
-                action = env.cells_to_action(*(divmod(cell, env._board_shape[1]) for cell in cells))
-                return {} if controller.move(action) else {"refused": cells}
+        match request:
+            case {"do": "move", "gesture": gesture}:
+                if not controller.move(env._action_of(gesture)):
+                    return {"refused": {"gesture": gesture}}
             case {"do": "undo"}:
                 controller.undo()
             case {"do": "restart"}:
                 controller.restart()
             case {"do": "hint"} if not self.env.done:
                 hint = controller.hint()
-                if isinstance(env, Match3):
-                    return {"hint": {"cells": _numbered_cells(env, hint.action)}}
-                return {"hint": {"action": hint.action, "labels": hint.labels()}}
+                return {"hint": {"gesture": env._gesture_of(hint.action), "labels": hint.labels()}}
             case {"do": "autoplay", "moves": moves}:
                 deadline = time.monotonic() + BURST_SECONDS
                 while moves > 0 and not self.env.done and time.monotonic() < deadline:
                     moves -= controller.move(controller.choose())
         return {}
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """With a picture for where widgets do not run, as on GitHub."""
-        bundle = super()._repr_mimebundle_(**kwargs)
-        png, layout = picture.cell_output(self.env._snapshot())
-        return (bundle[0] if bundle else {}) | {"image/png": png}, {"image/png": layout}
+    def _repr_mimebundle_(self, **kwargs: Any) -> picture.MimeBundle:
+        return picture.with_still(super()._repr_mimebundle_(**kwargs), self.env._snapshot())
 
     def __repr__(self) -> str:
         return f"<{THEMES[self.env._GAME].title} to play in a notebook; score {self.env.score:,}>"
-
-
-def _numbered_cells(env: Match3, action: int) -> list[int]:
-    return [row * env._board_shape[1] + column for row, column in env.action_to_cells(action)]

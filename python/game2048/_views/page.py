@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .palette import THEMES
+from . import picture
+from .palette import THEMES, Snapshot
 
 
 def _read(name: str) -> str:
@@ -18,15 +19,18 @@ def _read(name: str) -> str:
 
 
 def style() -> str:
-    return _read("style.css")
+    """With every game's own `board.css`, since a notebook's widgets share one style sheet."""
+    own = (resources.files(theme.package) / "board.css" for theme in THEMES.values())
+    sheets = [file.read_text(encoding="utf-8") for file in own if file.is_file()]
+    return "\n".join([_read("style.css"), *sheets])
 
 
-def script(game: str, name: str) -> str:
-    """That script after what it builds on. A widget's module cannot import other files."""
+def script(game: str, *names: str) -> str:
+    """Those scripts after what they build on. A widget's module cannot import other files."""
     looks = json.dumps([look._asdict() for look in THEMES[game].looks])
+    shared = map(_read, ("board.js", "controls.js", "keys.js"))
     own = (resources.files(THEMES[game].package) / "board.js").read_text(encoding="utf-8")
-    parts = [_read("board.js"), _read("controls.js"), own, _read(name)]
-    return "\n".join([f"const LOOKS = {looks};", *parts])
+    return "\n".join([f"const LOOKS = {looks};", *shared, own, *map(_read, names)])
 
 
 def tape(
@@ -44,20 +48,24 @@ def tape(
     }
 
 
-def replay_page(game: str, tape: dict[str, Any], title: str) -> str:
+def replay_page(last: Snapshot, tape: dict[str, Any], title: str) -> str:
+    """Where scripts run, the player takes the place of the last board's picture."""
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:;
+  script-src 'unsafe-inline'; style-src 'unsafe-inline'">
 <title>{html.escape(title)}</title>
 <style>{style()}</style>
 <body class="g2048-page">
 <h1>{html.escape(title)}</h1>
-<main></main>
+<main><figure>
+{picture_tag(last)}
+<figcaption>This is the last board. To step through the game, allow JavaScript.</figcaption>
+</figure></main>
 <script type="module">
-{script(game, "player.js")}
+{script(last.game, "player.js")}
 await showReplay(document.querySelector("main"), {json.dumps(tape)});
 document.querySelector(".g2048-grid").focus({{ preventScroll: true }});
 </script>
@@ -65,6 +73,8 @@ document.querySelector(".g2048-grid").focus({{ preventScroll: true }});
 """
 
 
-def picture_tag(png: bytes, layout: dict[str, int]) -> str:
+def picture_tag(last: Snapshot) -> str:
+    png, layout = picture.cell_output(last)
     source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    return f'<img alt="The last board" width="{layout["width"]}" src="{source}">'
+    words = f"The last board, at a score of {last.score:,}"
+    return f'<img alt="{words}" width="{layout["width"]}" src="{source}">'

@@ -41,7 +41,7 @@ class Theme(NamedTuple):
     text_width: int
     """The columns that a cell takes in a terminal."""
     package: str
-    """The package that holds the game's `board.js`."""
+    """The package that holds the game's `board.js`, and its `board.css` if it has one."""
 
 
 THEMES: dict[str, Theme] = {}

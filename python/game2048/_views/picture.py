@@ -4,6 +4,7 @@ import functools
 import itertools
 import struct
 import zlib
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,10 @@ from . import glyphs
 from .palette import DARK_INK, FRAME, GROUND, PAPER, THEMES, Look, Snapshot, rgb
 
 Pixels = NDArray[np.uint8]
+MimeBundle = tuple[dict[str, Any], dict[str, Any]]
 _MARGIN, _HEADER = 12, 48
+# It is drawn, because an untrusted notebook shows one form of an output, and no picture in HTML.
+_CAPTION = ("STILL PICTURE", "RUN THE CELL TO PLAY")
 
 
 def draw(snapshot: Snapshot) -> Pixels:
@@ -44,10 +48,25 @@ def png(pixels: Pixels) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + header + body + chunk(b"IEND", b"")
 
 
-def cell_output(snapshot: Snapshot) -> tuple[bytes, dict[str, int]]:
+def cell_output(snapshot: Snapshot, caption: tuple[str, ...] = ()) -> tuple[bytes, dict[str, int]]:
     """A PNG, and the width to show it at in a notebook."""
     pixels = draw(snapshot)
+    pixels = np.vstack([pixels, *(_caption_line(line, pixels.shape[1]) for line in caption)])
     return png(pixels), {"width": pixels.shape[1] * 2 // 3}
+
+
+def with_still(bundle: MimeBundle | None, snapshot: Snapshot) -> MimeBundle:
+    """A widget's output, with a picture for where widgets do not run, as on GitHub."""
+    data, metadata = bundle or ({}, {})
+    still, layout = cell_output(snapshot, _CAPTION)
+    return data | {"image/png": still}, metadata | {"image/png": layout}
+
+
+def _caption_line(text: str, width: int) -> Pixels:
+    line = np.full((28, width, 3), rgb(PAPER), np.uint8)
+    ink = glyphs.write(text, min(17, int(width / len(text) / 0.8)))
+    _paint(line, ink, DARK_INK, 0, (width - ink.shape[1]) // 2)
+    return line
 
 
 def _spacing(rows: int, columns: int) -> tuple[int, int]:

@@ -54,9 +54,10 @@ class Board extends BoardView {
 class Hands {
   static instructions = "Move with the arrow keys, or W, A, S and D.";
 
+  // `move` takes a gesture, which here is the action itself.
   constructor(board, move) {
     Object.assign(this, { board, move });
-    takeDrags(board.grid, { onDrag: (action) => move({ action }) });
+    takeDrags(board.grid, { onDrag: (direction) => move(direction) });
   }
 
   help() {
@@ -65,7 +66,7 @@ class Hands {
 
   handlerFor({ key, code }) {
     const action = Math.max(arrowOf(key), LETTER_KEYS.indexOf(code));
-    return action >= 0 && (() => this.move({ action }));
+    return action >= 0 && (() => this.move(action));
   }
 
   // Takes a new scene, and gives what a screen reader should hear of it.
@@ -76,7 +77,7 @@ class Hands {
   }
 
   // Shows a hint, and gives what belongs under the board.
-  showHint({ action, labels }) {
+  showHint({ gesture: action, labels }) {
     const chip = (move) => {
       const text = `${ARROWS[move]} ${DIRECTIONS[move]}`;
       const value = labels.length ? element("b", "", {}, labels[move]) : "";
@@ -87,7 +88,7 @@ class Hands {
   }
 }
 
-// From `slides` in src/python/replay.rs: for all steps the new tile's cell and its exponent, and
+// From `motions` in src/game2048/motion.rs: for all steps the new tile's cell and its exponent, and
 // then how far each tile went, modulo 256.
 class Moments {
   constructor({ steps, cells }, bytes) {

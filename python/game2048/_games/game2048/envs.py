@@ -90,6 +90,9 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
         combo = self._rule_set.combo
         return ("Streak", f"{self.streak} of {combo}") if combo else None
 
+    def _scene_details(self) -> dict[str, Any]:
+        return {"victory": f"You reached {self._saved_settings()['target']}!"} if self.won else {}
+
     def _agent_arguments(self) -> dict[str, Any]:
         return {"rules": self._rule_set}
 

@@ -82,8 +82,9 @@ class Board extends BoardView {
 class Hands {
   static instructions = "Go to a cell with the arrow keys, and choose it with Enter. Shift and an arrow swaps.";
 
+  // `move` takes a gesture: the number of the cell to tap, or those of the two to swap.
   constructor(board, move) {
-    Object.assign(this, { board, move, chosen: null, cursor: 0, id: `g2048-${Math.random()}` });
+    Object.assign(this, { board, move, chosen: null, hinted: [], cursor: 0, id: `g2048-${Math.random()}` });
     board.grid.addEventListener("pointerdown", () => board.settle());
     takeDrags(board.grid, {
       onDrag: (direction, start) => this.swap(this.cellAt(start), direction),
@@ -114,11 +115,12 @@ class Hands {
   choose(cell) {
     this.chosen = cell;
     this.board.mark("aria-selected", [cell]);
+    this.board.mark("data-refused", []);
   }
 
   play(...cells) {
     this.choose(null);
-    this.move({ cells });
+    this.move(cells);
   }
 
   swap(cell, direction) {
@@ -129,10 +131,12 @@ class Hands {
   click(cell) {
     if (this.scene.done) return;
     const { chosen } = this;
+    // A tap on such a cell is still to be had, from another cell of its line.
+    const isHintedSwap = this.hinted.length === 2 && this.hinted.includes(cell);
     this.cursor = cell;
     if (cell === chosen) this.choose(null);
     else if (DIRECTIONS.some((_, way) => this.neighbour(cell, way) === chosen)) this.play(chosen, cell);
-    else if (this.scene.taps?.[cell]) this.play(cell);
+    else if (this.scene.taps?.[cell] && !isHintedSwap) this.play(cell);
     else this.choose(cell);
   }
 
@@ -143,39 +147,44 @@ class Hands {
     this.board.grid.setAttribute("aria-activedescendant", `${this.id}-${cell}`);
   }
 
-  handlerFor({ key, shiftKey, target }) {
-    if (target !== this.board.grid) return null;
+  handlerFor({ key, shiftKey }) {
     const direction = arrowOf(key);
     if (direction >= 0 && shiftKey) return () => this.swap(this.cursor, direction);
     if (direction >= 0) return () => this.pointAt(this.neighbour(this.cursor, direction));
     if (key === "Escape" && this.chosen !== null) return () => this.choose(null);
-    return (key === " " || (key === "Enter" && !shiftKey)) && (() => this.click(this.cursor));
+    return (key === " " || key === "Enter") && (() => this.click(this.cursor));
   }
 
   // Takes a new scene, and gives what a screen reader should hear of it.
   see(scene) {
     this.scene = scene;
-    this.choose(null);
-    this.board.mark("data-hinted", []);
+    this.markHint([]);
     return "";
   }
 
-  // Shows a hint, and gives what belongs under the board.
-  showHint({ cells }) {
+  markHint(cells) {
+    this.hinted = cells;
+    this.choose(null);
     this.board.mark("data-hinted", cells);
+  }
+
+  // Shows a hint, and gives what belongs under the board.
+  showHint({ gesture: cells }) {
+    this.markHint(cells);
     const places = cells.map((cell) => this.board.placeInWords(cell)).join(" with ");
     return [element("span", "", {}, `${cells.length === 2 ? "Swap" : "Click"} ${places}.`)];
   }
 
-  // The swap slides back.
+  // The swap slides back, and its cells stay marked for those who see no animation.
   showRefusal(touched) {
     const move = { before: this.scene.cells, touched, rounds: [] };
     this.board.show({ ...this.scene, move });
+    this.board.mark("data-refused", touched);
     return "That makes no line.";
   }
 }
 
-// From `cascades` in src/python/replay.rs: a line for each step, with its move and the board after it.
+// From `motions` in src/match3/motion.rs: a line for each step, with its move and the board after it.
 class Moments {
   constructor({ cells }, bytes) {
     this.first = cells;

@@ -145,6 +145,19 @@ class Match3(_OfMatch3, SingleEnv):  # type: ignore[override]
     def _status_counter(self) -> tuple[str, str] | None:
         return None if self.moves_left < 0 else ("Moves left", f"{self.moves_left:,}")
 
+    def _scene_details(self) -> dict[str, Any]:
+        rows, columns = self._board_shape
+        return {
+            "taps": None if self.gravity else self.action_masks()[-rows * columns :].tolist(),
+            "ending": "No moves left" if self.moves_left == 0 else None,
+        }
+
+    def _action_of(self, gesture: list[int]) -> int:
+        return self.cells_to_action(*(divmod(cell, self._board_shape[1]) for cell in gesture))
+
+    def _gesture_of(self, action: int) -> list[int]:
+        return [row * self._board_shape[1] + column for row, column in self.action_to_cells(action)]
+
     def _agent_arguments(self) -> dict[str, Any]:
         return {"gravity": self.gravity}
 

@@ -3,17 +3,15 @@
 const DIRECTIONS = ["Up", "Right", "Down", "Left"];
 const SWIPE_PIXELS = 24;
 
-function makeRoot(parent) {
-  // The attribute keeps JupyterLab's shortcuts away from keys that are pressed in here.
-  const root = element("div", "root", { "data-lm-suppress-shortcuts": true });
-  parent.append(root);
-  return root;
-}
-
 function button(label, onClick) {
   const made = element("button", "button", { type: "button" }, label);
-  made.addEventListener("click", onClick);
+  made.addEventListener("click", (event) => made.getAttribute("aria-disabled") !== "true" && onClick(event));
   return made;
+}
+
+// A button that is truly disabled would drop the focus, and the keys would go to the notebook.
+function setEnabled(button, enabled) {
+  button.setAttribute("aria-disabled", !enabled);
 }
 
 function formatted(number) {
@@ -60,24 +58,6 @@ class Speed {
   get budget() {
     return this.milliseconds < 50 ? 0 : this.milliseconds;
   }
-}
-
-// Calls the handler that `find` gives for a key, and keeps that key from the page.
-function takeKeys(target, find) {
-  target.addEventListener("keydown", (event) => {
-    const isControl = event.target.matches("select, input");
-    if (isControl || event.ctrlKey || event.metaKey || event.altKey) return;
-    const handler = find(event);
-    if (!handler) return;
-    event.preventDefault();
-    event.stopPropagation();
-    handler();
-  });
-}
-
-// The direction of an arrow key, or -1.
-function arrowOf(key) {
-  return DIRECTIONS.findIndex((name) => key === `Arrow${name}`);
 }
 
 // For a mouse or a finger. Both handlers get the event that began the gesture.

@@ -1,51 +1,56 @@
-// The game in a notebook. It sends what the player does to _widget.py, and draws what comes back.
+// The game in a notebook. It sends what the player does to widget.py, and draws what comes back.
 
 // A player who is typing fast still gets to see the banner.
 const BANNER_MILLISECONDS = 1500;
+const KERNEL_NEWS = {
+  busy: "The kernel is busy. Moves are ignored while a cell runs.",
+  gone: "This game's kernel has stopped. Run the cell again to play.",
+};
 
 class GameView {
   constructor(model, parent) {
     this.model = model;
-    // A widget can be shown twice, and each view hears the other's replies.
-    this.id = Math.random();
+    this.kernel = new Kernel(model, parent, {
+      onReply: (reply) => this.receive(reply),
+      onState: () => this.drawKernelState(),
+    });
     this.board = new Board(`${TITLE} board. ${Hands.instructions}`);
-    this.hands = new Hands(this.board, (details) => this.interrupt("move", details));
+    this.hands = new Hands(this.board, (gesture) => this.interrupt("move", { gesture }));
     this.score = new Counter("Score");
     this.best = new Counter("Best");
     this.speed = new Speed();
-    this.undoButton = this.button("Undo", () => this.interrupt("undo"));
-    this.hintButton = this.button("Hint", () => this.send("hint"));
-    this.playButton = this.button("Autoplay", () => this.setPlaying(!this.playing));
+    this.undoButton = button("Undo", () => this.interrupt("undo"));
+    this.hintButton = button("Hint", () => this.kernel.send("hint", {}, { mayBeSlow: true }));
+    this.playButton = button("Autoplay", () => this.setPlaying(!this.playing));
     this.agentBar = element("div", "bar", {}, this.hintButton, this.playButton, this.speed.element);
     this.banner = element("div", "banner", { role: "alert", hidden: "" });
     this.note = element("div", "note", { "aria-live": "polite" });
     this.spoken = element("div", "spoken", { "aria-live": "polite" });
+    this.restartButton = button("New Game", () => this.interrupt("restart"));
 
-    const restart = this.button("New Game", () => this.interrupt("restart"));
     const counters = [this.score.element, this.best.element];
     const [name] = model.get("_scene").counter ?? [];
     if (name) counters.push((this.counter = new Counter(name)).element);
-    const header = element("div", "bar", {}, ...counters, this.undoButton, restart);
-    const root = makeRoot(parent);
-    root.append(header, this.board.element, this.agentBar, this.note, this.spoken);
+    const buttons = element("div", "bar", {}, this.undoButton, this.restartButton);
+    const header = element("div", "header", {}, ...counters, buttons);
+    this.root = element("div", "root", {}, header, this.board.element, this.agentBar, this.note, this.spoken);
     this.board.element.append(this.banner);
+    parent.append(this.root);
 
-    takeKeys(root, (event) => this.handlerFor(event));
-    this.board.grid.addEventListener("pointerdown", () => this.focus());
-    // The notebook would take the focus for its cell.
-    root.addEventListener("mousedown", (event) => event.stopPropagation());
+    takeKeys(this.root, this.board.grid, (event) => this.handlerFor(event));
     this.draw();
+    this.kernel.open();
   }
 
-  focus() {
-    this.board.grid.focus({ preventScroll: true });
+  close() {
+    this.setPlaying(false);
+    this.kernel.close();
   }
 
-  button(label, onClick) {
-    return button(label, (event) => {
-      // Whoever tabbed to a button keeps their place, unless it is about to go.
-      const mayGo = event.target === this.undoButton || this.banner.contains(event.target);
-      if (event.detail > 0 || mayGo) this.focus();
+  // It is about to go, and must not take the focus with it.
+  bannerButton(label, onClick) {
+    return button(label, () => {
+      this.board.grid.focus({ preventScroll: true });
       onClick();
     });
   }
@@ -55,20 +60,15 @@ class GameView {
     return this.hands.handlerFor(event) || letters[event.key.toLowerCase()];
   }
 
-  send(command, details = {}) {
-    if (command !== "hint" || this.scene.hasAgent) {
-      this.model.send({ do: command, view: this.id, ...details });
-    }
-  }
-
   interrupt(command, details) {
     this.setPlaying(false);
-    this.send(command, details);
+    this.kernel.send(command, details);
   }
 
   setPlaying(playing) {
     this.playing = playing;
     this.playButton.textContent = playing ? "Pause" : "Autoplay";
+    this.enableButtons();
     clearTimeout(this.timer);
     if (playing && !this.awaitingAgent) this.askAgent();
   }
@@ -77,11 +77,10 @@ class GameView {
   askAgent() {
     this.awaitingAgent = true;
     this.askedAt = performance.now();
-    this.send("autoplay", { moves: this.speed.moves });
+    this.kernel.send("autoplay", { moves: this.speed.moves }, { mayBeSlow: true });
   }
 
-  receive({ view, to, hint, refused, error }) {
-    if (view !== this.id) return;
+  receive({ to, hint, refused, error }) {
     if (to === "autoplay") {
       this.awaitingAgent = false;
       const wait = this.askedAt + this.speed.milliseconds - performance.now();
@@ -92,13 +91,31 @@ class GameView {
       this.note.replaceChildren(element("span", "error", {}, error));
     }
     if (hint) this.note.replaceChildren(...this.hands.showHint(hint));
-    if (refused && !this.scene.done) this.spoken.textContent = this.hands.showRefusal(refused);
+    if (refused && !this.scene.done && this.hands.showRefusal) {
+      this.note.replaceChildren(element("span", "error", {}, this.hands.showRefusal(refused.gesture)));
+    }
+  }
+
+  enableButtons() {
+    const { canUndo, hasAgent, done } = this.scene;
+    const isReady = this.kernel.state === "ready";
+    setEnabled(this.undoButton, isReady && canUndo);
+    setEnabled(this.restartButton, isReady);
+    setEnabled(this.hintButton, isReady && hasAgent && !done);
+    setEnabled(this.playButton, (isReady && !done) || this.playing);
+  }
+
+  drawKernelState() {
+    this.root.dataset.kernel = this.kernel.state;
+    if (this.kernel.state === "gone") this.setPlaying(false);
+    this.enableButtons();
+    this.drawNote();
   }
 
   draw() {
     const [last, scene] = [this.scene, this.model.get("_scene")];
     this.scene = scene;
-    this.undoButton.disabled = !scene.canUndo;
+    this.enableButtons();
     if (last?.change === scene.change) return;
 
     const budget = !last ? 0 : this.playing ? this.speed.budget : Infinity;
@@ -111,36 +128,39 @@ class GameView {
       this.score.showGain(BigInt(scene.score) - BigInt(last.score));
     }
     this.agentBar.hidden = !scene.hasAgent;
-    this.hintButton.disabled = this.playButton.disabled = scene.done;
     if (scene.done) this.setPlaying(false);
-    this.note.replaceChildren(this.playing || scene.done ? "" : this.help());
+    this.drawNote();
     this.drawBanner(last, scene);
     if (last && !this.playing) this.spoken.textContent = `${news}Score ${scene.score}.`;
   }
 
-  help() {
-    return element("span", "help", { "aria-hidden": true }, this.hands.help());
+  drawNote() {
+    const news = KERNEL_NEWS[this.kernel.state];
+    const help = element("span", "help", { "aria-hidden": true }, this.hands.help());
+    if (!news) this.note.replaceChildren(this.playing || this.scene.done ? "" : help);
+    // Code may be stepping the game, and a screen reader should hear this only once.
+    else if (this.note.textContent !== news) this.note.replaceChildren(element("span", "news", {}, news));
   }
 
-  drawBanner(last, scene) {
-    const reached = `You reached ${scene.target}!`;
+  drawBanner(last, { victory, ending, done, stuck, move }) {
     const hide = () => (this.banner.hidden = true);
-    const show = (kind, text, ...buttons) => {
-      this.banner.replaceChildren(element("p", "", {}, text), element("div", "bar", {}, ...buttons));
+    const show = (kind, lines, button) => {
+      this.banner.replaceChildren(...lines.map((line) => element("p", "", {}, line)), button);
       this.banner.dataset.kind = kind;
       this.banner.hidden = false;
       this.bannerShownAt = performance.now();
     };
-    if (scene.done) {
-      const limit = scene.counter?.[1] === "0" ? "No moves left" : "The episode has ended";
-      const text = scene.stuck ? "Game over" : scene.won ? reached : limit;
-      const again = this.button("Try again", () => this.interrupt("restart"));
-      show(scene.won && !scene.stuck ? "won" : "over", text, again);
-    } else if (scene.won && last && !last.won) {
-      show("won", reached, this.button("Keep going", hide));
-    } else if (!scene.won || last?.done) {
-      hide();
-    } else if (performance.now() - this.bannerShownAt > BANNER_MILLISECONDS) {
+    // Undo can bring back a game that was won, but only a move wins one.
+    const hasJustWon = victory && move && last && !last.victory;
+    if (done) {
+      const again = this.bannerButton("Try again", () => this.interrupt("restart"));
+      if (stuck && hasJustWon) show("won", [victory, "Game over"], again);
+      else if (stuck) show("over", ["Game over"], again);
+      else if (victory) show("won", [victory], again);
+      else show("over", [ending ?? "The episode has ended"], again);
+    } else if (hasJustWon) {
+      show("won", [victory], this.bannerButton("Keep going", hide));
+    } else if (!victory || last?.done || performance.now() - this.bannerShownAt > BANNER_MILLISECONDS) {
       hide();
     }
   }
@@ -149,13 +169,11 @@ class GameView {
 export default {
   render({ model, el }) {
     const view = new GameView(model, el);
-    const [draw, receive] = [() => view.draw(), (reply) => view.receive(reply)];
+    const draw = () => view.draw();
     model.on("change:_scene", draw);
-    model.on("msg:custom", receive);
     return () => {
-      view.setPlaying(false);
+      view.close();
       model.off("change:_scene", draw);
-      model.off("msg:custom", receive);
     };
   },
 };

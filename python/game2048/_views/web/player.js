@@ -58,18 +58,19 @@ async function showReplay(parent, tape) {
   const [back, forward] = [jump(() => moment - 1), jump(() => moment + 1)];
   const playButton = button("Play", toggle);
   const buttons = [button("Back", back), playButton, button("Next", forward), speed.element];
-  const root = makeRoot(parent);
+  const root = element("div", "root");
+  parent.replaceChildren(root);
   root.append(element("div", "bar", {}, score.element, position.element), board.element);
   root.append(scrubber, element("div", "bar", {}, ...buttons));
-  root.addEventListener("mousedown", (event) => event.stopPropagation());
   scrubber.addEventListener("input", jump(() => scrubber.valueAsNumber));
   const keys = {
     ArrowLeft: back,
     ArrowRight: forward,
     Home: jump(() => 0),
     End: jump(() => tape.steps),
+    " ": toggle,
   };
-  takeKeys(root, ({ key, target }) => (key === " " && target === board.grid ? toggle : keys[key]));
+  takeKeys(root, board.grid, ({ key }) => keys[key]);
   go(0);
   return pause;
 }
