@@ -2,7 +2,7 @@
 
 use super::bytes::write_bytes;
 use crate::rng::choose;
-use crate::simd::{Simd, StoredBits};
+use crate::simd::{InstructionSet, Simd, StoredBits, nth_bit};
 use crate::size::Size;
 
 /// The groups of actions, in the order of their numbers.
@@ -101,7 +101,7 @@ impl Legal {
 
     /// The number of the action that `draw` chooses, or 0 if none is legal.
     #[inline(always)]
-    pub fn sample(&self, size: Size, draw: u32) -> u16 {
+    pub fn sample(&self, isa: impl InstructionSet, size: Size, draw: u32) -> u16 {
         let mut words = [0; 12];
         for group in 0..3 {
             words[4 * group..][..4].copy_from_slice(&in_words(&self.0[group]));
@@ -118,7 +118,7 @@ impl Legal {
             word += usize::from(seen <= rank);
             skipped = std::hint::select_unpredictable(seen <= rank, seen, skipped);
         }
-        let bit = nth_bit(words[word], rank - skipped);
+        let bit = nth_bit(isa, words[word], rank - skipped);
         let (group, row, column) = (word / 4, word % 4 * 4 + bit / 16, bit % 16);
         let (rows, columns) = size.into();
         let firsts = [0, (rows - 1) * columns, 2 * rows * columns - rows - columns];
@@ -134,15 +134,4 @@ fn in_words(rows: &StoredBits) -> [u64; 4] {
         words[row / 4] |= u64::from(rows[row]) << (row % 4 * 16);
     }
     words
-}
-
-/// The place of the set bit that has `rank` set bits below it.
-#[inline(always)]
-fn nth_bit(word: u64, rank: u32) -> usize {
-    let mut place = 0;
-    for width in [32, 16, 8, 4, 2, 1] {
-        let below = (word & ((1 << (place + width)) - 1)).count_ones();
-        place += if below <= rank { width } else { 0 };
-    }
-    place
 }

@@ -8,7 +8,7 @@ use super::{Board, Encoding, Reward, Settings};
 use crate::env::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::Stream;
-use crate::simd::{Mask, Simd, Words, fill, lanes_of};
+use crate::simd::{Bitboard, Mask, Simd, Words, fill, lanes_of};
 
 /// Settings that have been checked, with the rules that they make.
 #[derive(Clone)]
@@ -148,13 +148,15 @@ impl Game for Dynamics {
     #[inline(always)]
     fn sample<S: Simd<L>, const L: usize>(
         &self,
-        _: S,
+        simd: S,
         boards: &[Position; L],
         draws: S::Words,
     ) -> [u16; L] {
         let (draws, mut actions) = (draws.store(), [0; L]);
         for lane in 0..L {
-            actions[lane] = boards[lane].legal.sample(self.settings.size, draws[lane]);
+            actions[lane] = boards[lane]
+                .legal
+                .sample(simd.isa(), self.settings.size, draws[lane]);
         }
         actions
     }
@@ -167,20 +169,32 @@ impl Game for Dynamics {
         actions: &[u16; L],
         moving: S::Mask,
     ) -> (S::Mask, [R; L]) {
+        // Each stage goes through all the games, so that the CPU works on several at once, and need
+        // not guess where a cascade ends.
+        let (isa, rules, moving) = (simd.isa(), &self.rules, moving.bits());
+        let (mut cleared, mut points) = ([Bitboard::all_if(isa, false); L], [0; L]);
+        for lane in lanes_of(moving) {
+            let action = self.moves[usize::from(actions[lane])];
+            cleared[lane] = rules.begin(isa, &mut block.boards[lane].gems, action);
+        }
+        let mut clearing = moving;
+        while clearing != 0 {
+            for lane in lanes_of(clearing) {
+                let (gems, mut stream) = (&mut block.boards[lane].gems, block.streams.get(lane));
+                let (count, next) = rules.round(isa, gems, cleared[lane], &mut stream);
+                block.streams.set(lane, stream);
+                (points[lane], cleared[lane]) = (points[lane] + count, next);
+                clearing ^= u64::from(next.is_empty()) << lane;
+            }
+        }
         let (mut over, mut rewards) = (0, [R::nearest(0.0); L]);
-        for lane in lanes_of(moving.bits()) {
-            let (position, action) = (
-                &mut block.boards[lane],
-                self.moves[usize::from(actions[lane])],
-            );
-            let mut stream = block.streams.get(lane);
-            let points = self
-                .rules
-                .play(simd.isa(), position, action, &mut stream, |_, _| {});
+        for lane in lanes_of(moving) {
+            let (position, mut stream) = (&mut block.boards[lane], block.streams.get(lane));
+            rules.finish(isa, position, &mut stream);
             block.streams.set(lane, stream);
-            block.scores[lane] = block.scores[lane].wrapping_add(points.into());
+            block.scores[lane] = block.scores[lane].wrapping_add(points[lane].into());
             rewards[lane] = R::nearest(match self.settings.reward {
-                Reward::Score => points.into(),
+                Reward::Score => points[lane].into(),
                 Reward::Survival => 1.0,
             });
             over |= u64::from(position.legal.is_empty()) << lane;

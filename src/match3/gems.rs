@@ -171,14 +171,12 @@ impl<I: InstructionSet> Gems<I> {
 
     /// Lets the cells above the `gaps` fall into them, and gives the gaps that are left on top.
     #[inline(always)]
-    pub fn fall(&mut self, mut gaps: Bitboard<I>) -> Bitboard<I> {
+    fn fall(&mut self, mut gaps: Bitboard<I>) -> Bitboard<I> {
         let mut filled = self.inside;
         // Each turn closes the lowest gap of every column.
         while !gaps.is_empty() {
-            let mut falling = gaps | gaps.up::<1>();
-            falling = falling | falling.up::<2>();
-            falling = falling | falling.up::<4>();
-            falling = falling | falling.up::<8>();
+            let near = (gaps | gaps.up::<1>()) | (gaps.up::<2>() | gaps.up::<3>());
+            let falling = (near | near.up::<4>()) | (near.up::<8>() | near.up::<12>());
             for bits in &mut self.bits {
                 *bits = falling.select(bits.down(), *bits);
             }
@@ -188,13 +186,23 @@ impl<I: InstructionSet> Gems<I> {
         self.inside & !filled
     }
 
-    /// Draws a kind for each of the `gaps`, row by row, and gives their number.
+    /// Clears these cells and lets the others fall, if there is `gravity`. Then it draws a kind for
+    /// each gap, row by row, and gives their number.
     #[inline(always)]
-    pub fn refill(&mut self, mut gaps: Bitboard<I>, kinds: u8, stream: &mut Stream) -> u32 {
-        let count = gaps.count();
-        let mut left = count;
+    pub fn replace(
+        &mut self,
+        cleared: Bitboard<I>,
+        gravity: bool,
+        kinds: u8,
+        stream: &mut Stream,
+    ) -> u32 {
+        // The draws' long chain of products must run beside the fall. Unless they are hidden, the
+        // compiler moves them behind it.
+        let mut choices = std::hint::black_box(stream.peek_choices(self.isa, kinds));
+        let count = cleared.count();
+        let (mut gaps, mut left) = (if gravity { self.fall(cleared) } else { cleared }, count);
         loop {
-            let drawn = gaps.pick(stream.peek_choices(self.isa, kinds));
+            let drawn = gaps.pick(choices);
             for bit in 0..3 {
                 self.bits[bit] = gaps.select(drawn[bit], self.bits[bit]);
             }
@@ -204,6 +212,7 @@ impl<I: InstructionSet> Gems<I> {
             }
             let [filled] = gaps.pick([(1 << AHEAD) - 1]);
             (gaps, left) = (gaps & !filled, left - AHEAD);
+            choices = stream.peek_choices(self.isa, kinds);
         }
     }
 }

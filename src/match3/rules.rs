@@ -90,9 +90,49 @@ impl Rules {
         }
     }
 
-    /// Makes a legal move, and gives the number of cells cleared. After each round, `report` gets
-    /// the cells that it cleared and the board that it left.
+    /// Begins a legal move, and gives the cells that its first round clears.
     #[inline(always)]
+    pub fn begin<I: InstructionSet>(
+        &self,
+        isa: I,
+        stored: &mut StoredGems,
+        action: Move,
+    ) -> Bitboard<I> {
+        let mut gems = Gems::load(isa, stored, &self.inside);
+        let touched = gems.touch(action);
+        *stored = gems.store();
+        self.first_cleared(gems, touched)
+    }
+
+    /// Replaces the `cleared` cells. Gives their number, and the cells that the next round clears.
+    #[inline(always)]
+    pub fn round<I: InstructionSet>(
+        &self,
+        isa: I,
+        stored: &mut StoredGems,
+        cleared: Bitboard<I>,
+        stream: &mut Stream,
+    ) -> (u32, Bitboard<I>) {
+        let mut gems = Gems::load(isa, stored, &self.inside);
+        let points = gems.replace(cleared, self.gravity, self.kinds, stream);
+        *stored = gems.store();
+        match self.gravity {
+            true => (points, gems.lines().cells()),
+            false => (points, Bitboard::all_if(isa, false)),
+        }
+    }
+
+    /// Ends a move whose rounds are over.
+    #[inline(always)]
+    pub fn finish<I: InstructionSet>(&self, isa: I, position: &mut Position, stream: &mut Stream) {
+        *position = self.with_legal_moves(Gems::load(isa, &position.gems, &self.inside));
+        if self.gravity && position.legal.is_empty() {
+            *position = self.deal(stream);
+        }
+    }
+
+    /// Makes a legal move. After each round, `report` gets the cells that it cleared and the board
+    /// that it left.
     pub fn play<I: InstructionSet>(
         &self,
         isa: I,
@@ -100,31 +140,14 @@ impl Rules {
         action: Move,
         stream: &mut Stream,
         mut report: impl FnMut(Bitboard<I>, Gems<I>),
-    ) -> u32 {
-        let mut gems = Gems::load(isa, &position.gems, &self.inside);
-        let touched = gems.touch(action);
-        let (mut cleared, mut points) = (self.first_cleared(gems, touched), 0);
-        loop {
-            let gaps = if self.gravity {
-                gems.fall(cleared)
-            } else {
-                cleared
-            };
-            points += gems.refill(gaps, self.kinds, stream);
-            report(cleared, gems);
-            if !self.gravity {
-                break;
-            }
-            cleared = gems.lines().cells();
-            if cleared.is_empty() {
-                break;
-            }
+    ) {
+        let mut cleared = self.begin(isa, &mut position.gems, action);
+        while !cleared.is_empty() {
+            let (_, next) = self.round(isa, &mut position.gems, cleared, stream);
+            report(cleared, Gems::load(isa, &position.gems, &self.inside));
+            cleared = next;
         }
-        *position = self.with_legal_moves(gems);
-        if self.gravity && position.legal.is_empty() {
-            *position = self.deal(stream);
-        }
-        points
+        self.finish(isa, position, stream);
     }
 }
 

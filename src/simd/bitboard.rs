@@ -176,6 +176,21 @@ fn deposit<const N: usize>(
     moved
 }
 
+/// The place of the set bit that has `rank` set bits below it.
+#[inline(always)]
+pub fn nth_bit(_isa: impl InstructionSet, word: u64, rank: u32) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = _isa.level().as_avx2() {
+        return super::x86::deposit(avx2, 1 << rank, word).trailing_zeros() as usize;
+    }
+    let mut place = 0;
+    for width in [32, 16, 8, 4, 2, 1] {
+        let below = (word & ((1 << (place + width)) - 1)).count_ones();
+        place += if below <= rank { width } else { 0 };
+    }
+    place
+}
+
 macro_rules! operators {
     ($($operator:ident $method:ident),*) => {$(
         impl<I: InstructionSet> $operator for Bitboard<I> {

@@ -25,7 +25,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
 pub use backend::Backend;
 pub(crate) use backend::{NarrowToken, Token, baseline, dispatch, dispatch_narrow};
-pub use bitboard::{Bitboard, InstructionSet, Runs, StoredBits};
+pub use bitboard::{Bitboard, InstructionSet, Runs, StoredBits, nth_bit};
 pub use planes::Planes;
 pub use scalar::Scalar;
 use transpose::{WINDOW, Window};
