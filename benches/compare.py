@@ -1,10 +1,9 @@
-"""game2048 beside its peers, in one run, against its speed and memory targets. Linux only.
-
-    python benches/compare.py [PICTURE]   # also draws steps/s against the batch's size
+"""game2048 beside its peers, in one run: speed, threads and memory. Linux only.
 
 `make bench` runs this in a virtual environment of its own.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -13,12 +12,11 @@ from importlib.metadata import version
 
 from soak import resident_bytes
 
-from game2048 import Game2048, VecGame2048
+from game2048 import Game2048, VecGame2048, simd_backend
 from game2048._cli.bench import (
     COPYING,
     VARIANTS,
     CopyingEnv,
-    Workload,
     batch,
     describe_machine,
     floor,
@@ -33,36 +31,73 @@ BATCHES = (1, 8, 64, 256, 1024, 4096, 16_384, 40_960, 409_600)
 PEER_BATCHES = (1, 64, 1024, 4096, 16_384)
 THREADED_BATCHES = (4096, 16_384, 25_000, 32_768, 65_536, 262_144)
 ONE_HOTS = {"onehot": {"obs": "onehot"}, "onehot float32": {"obs": "onehot", "dtype": "float32"}}
-PORTABLE_CHILD = """
-import sys
-from game2048._cli.bench import batch
-run = batch(4096)
-for _ in sys.stdin:
-    print(run(), flush=True)
+# A CPU that has one of these also has those after it.
+BACKENDS = ("avx512", "avx2", "portable")
+SLOWER_BACKENDS = BACKENDS[BACKENDS.index(simd_backend()) + 1 :]
+COMPARED = {
+    "4,096 games": "batch(4096, threads=1)",
+    "64 games": "batch(64)",
+    "1 game": "single(game2048.Game2048())",
+    **{f"size={size}": f"batch(4096, size={size}, threads=1)" for size in (3, 5, 8, (3, 4))},
+    **{f"rules={name}": f"batch(4096, rules={name!r})" for name in VARIANTS},
+    "same_step": "batch(4096, autoreset_mode='same_step')",
+    **{name: f"batch(4096, **{arguments})" for name, arguments in ONE_HOTS.items()},
+    "match-3": "match3_batch(threads=1)",
+    "match-3, gravity": "match3_batch(gravity=True, threads=1)",
+}
+# Runs each workload that it reads for a twentieth of a second. Version 0.1.0 has them in `_bench`.
+CHILD = """
+import sys, time
+try:
+    from game2048._cli.bench import *
+except ImportError:
+    from game2048._bench import *
+workloads = {}
+for line in sys.stdin:
+    run = workloads[line] = workloads.get(line) or eval(line)
+    run()
+    steps, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < 0.05:
+        steps += run()
+    print(steps / elapsed, flush=True)
 """
 
 
-def report(what: str, figure: float, target: float, at_most: bool = False) -> None:
-    met = figure <= target if at_most else figure >= target
-    bound = "at most" if at_most else "at least"
-    print(f"{what:<44} {figure:>8.2f}   {bound} {target:<5} {'met' if met else 'MISSED'}")
+class Child:
+    """Another process, for another build or back end. It inherits this one's cores."""
+
+    def __init__(self, backend: str = "", python: str | None = None) -> None:
+        variables = os.environ | {"GAME2048_SIMD": backend}
+        if python:
+            variables.pop("PYTHONPATH", None)
+        self.process = subprocess.Popen(
+            [python or sys.executable, "-c", CHILD],
+            env=variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def start(self, workload: str) -> None:
+        print(workload, file=self.process.stdin, flush=True)
+
+    def finish(self) -> float:
+        """The steps a second of the workload that was started."""
+        return float(self.process.stdout.readline())
+
+    def rate(self, workload: str) -> float:
+        self.start(workload)
+        return self.finish()
 
 
-def portable_batch() -> Workload:
-    """The back end is chosen on import, so this one runs in a child, on the same core."""
-    child = subprocess.Popen(
-        [sys.executable, "-c", PORTABLE_CHILD],
-        env=os.environ | {"GAME2048_SIMD": "portable"},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
+def best_rates(pairs: list[tuple[Child, str]], rounds: int) -> list[float]:
+    """Each child's best round at its workload. They take turns, to share the noise."""
+    rates = [[child.rate(workload) for child, workload in pairs] for _ in range(rounds)]
+    return [max(each) for each in zip(*rates, strict=True)]
 
-    def run() -> int:
-        print(file=child.stdin, flush=True)
-        return int(child.stdout.readline())
 
-    return run
+def report(what: str, figure: float) -> None:
+    print(f"{what:<52} {figure:>9,.2f}")
 
 
 def one_core() -> dict[str, float]:
@@ -76,7 +111,6 @@ def one_core() -> dict[str, float]:
         **{f"pgx {games}": peers.pgx_games(games) for games in PEER_BATCHES},
         **{f"jumanji {games}": peers.jumanji_games(games) for games in PEER_BATCHES},
         "gymnasium-2048 1": peers.gymnasium_2048_game(),
-        "portable": portable_batch(),
         "same_step": batch(4096, autoreset_mode="same_step"),
         "copy=False": batch(4096, copy=False),
         **{name: batch(4096, **arguments) for name, arguments in ONE_HOTS.items()},
@@ -90,34 +124,40 @@ def one_core() -> dict[str, float]:
     return measure(workloads, seconds=2, rounds=20)
 
 
-def report_targets(rates: Mapping[str, float]) -> None:
+def report_ratios(rates: Mapping[str, float]) -> None:
     pgx, ours = max(rates[f"pgx {games}"] for games in PEER_BATCHES), rates["game2048 4096"]
-    report("4,096 games / pgx at its best", ours / pgx, 150)
-    report("  on the portable back end", rates["portable"] / pgx, 40)
-    report("64 games / pgx at its best", rates["game2048 64"] / pgx, 15)
-    report("1 game / the env that only copies", rates["Game2048"] / rates[COPYING], 1.2)
-    for name, target in {
-        "same_step": 0.6,
-        "copy=False": 1.1,
-        **dict.fromkeys(VARIANTS, 0.5),
-    }.items():
-        report(f"{name} / the default", rates[name] / ours, target)
+    report("speed, 4,096 games / pgx at its best", ours / pgx)
+    report("speed, 64 games / pgx at its best", rates["game2048 64"] / pgx)
+    report("speed, 1 game / the env that only copies", rates["Game2048"] / rates[COPYING])
+    for name in ("same_step", "copy=False", *VARIANTS):
+        report(f"speed, {name} / the default", rates[name] / ours)
+    for name in ("match-3, gravity", "match-3"):
+        report(f"speed, {name} / tile-match-gym", rates[name] / rates["tile-match-gym"])
     for name in ONE_HOTS:
-        report(
-            f"time, {name} / its floor", rates[f"{name}, floor"] / rates[name], 1.5, at_most=True
-        )
+        report(f"time, {name} / its floor", rates[f"{name}, floor"] / rates[name])
     for games in (40_960, 409_600):
-        report(
-            f"time a step, {games:,} games / 4,096",
-            ours / rates[f"game2048 {games}"],
-            2,
-            at_most=True,
-        )
+        report(f"time a step, {games:,} games / 4,096", ours / rates[f"game2048 {games}"])
     for side in (3, 5):
         cost = ours * 16 / (rates[f"{side}x{side}"] * side**2)
-        report(f"time a cell, {side}x{side} / 4x4", cost, 2, at_most=True)
-    for name in ("match-3, gravity", "match-3"):
-        report(f"{name} / tile-match-gym", rates[name] / rates["tile-match-gym"], 2000)
+        report(f"time a cell, {side}x{side} / 4x4", cost)
+
+
+def backends(rounds: int) -> None:
+    names = (simd_backend(), *SLOWER_BACKENDS)
+    rates = best_rates([(Child(name), COMPARED["4,096 games"]) for name in names], rounds)
+    print_rates({f"4,096 games on {name}": rate for name, rate in zip(names, rates, strict=True)})
+
+
+def beside(python: str, rounds: int) -> None:
+    """Each back end beside the other build's fastest, and the portable one beside its like."""
+    fastest, portable = Child(python=python), Child("portable", python)
+    names = (simd_backend(), *SLOWER_BACKENDS)
+    children = [fastest, portable, *map(Child, names)]
+    print(f"{'speed / the other build':<24}" + "".join(f"{name:>10}" for name in names))
+    for what, workload in COMPARED.items():
+        rates = best_rates([(child, workload) for child in children], rounds)
+        ratios = [rate / rates[0] for rate in rates[2:-1]] + [rates[-1] / rates[1]]
+        print(f"{what:<24}" + "".join(f"{ratio:>10.2f}" for ratio in ratios), flush=True)
 
 
 def plot(rates: Mapping[str, float], path: str) -> None:
@@ -144,12 +184,22 @@ def plot(rates: Mapping[str, float], path: str) -> None:
 
 def threads() -> None:
     for games in THREADED_BATCHES:
-        rates = measure({str(n): batch(games, threads=n) for n in (1, 2, None)}, seconds=1)
-        print(f"{games:,} games: {rates['1']:,.0f} steps/s on one thread")
-        if games == 65_536:
-            report("  2 threads / 1", rates["2"] / rates["1"], 1.5)
-        # Where threads=None picks one thread, the two run the same code and differ by noise.
-        report("  threads=None / 1", rates["None"] / rates["1"], 0.95)
+        rates = measure({str(n): batch(games, threads=n) for n in (1, None)}, seconds=1)
+        report(f"speed, threads=None / 1, on {games:,} games", rates["None"] / rates["1"])
+
+
+def threads_beside_processes(rounds: int) -> None:
+    """Two processes show what two cores can do: they may be one core's hyperthreads."""
+    threaded, processes = Child(), [Child(), Child()]
+    by_threads = by_processes = 0.0
+    for round_ in range(rounds + 1):
+        by_threads = max(by_threads, threaded.rate("batch(65_536, threads=2)"))
+        for child in processes:
+            child.start("batch(65_536, threads=1)")
+        together = sum(child.finish() for child in processes)
+        # In the first round they make their batches, and so do not run at the same time.
+        by_processes = max(by_processes, together if round_ else 0)
+    report("speed, 2 threads / 2 processes, on 65,536 games", by_threads / by_processes)
 
 
 def memory() -> None:
@@ -157,27 +207,38 @@ def memory() -> None:
     for games in (40_960, 409_600, 2**20):
         before = resident_bytes()
         kept.append(VecGame2048(games))
-        report(
-            f"resident bytes a game, of {games:,}",
-            (resident_bytes() - before) / games,
-            96,
-            at_most=True,
-        )
+        report(f"resident bytes a game, of {games:,}", (resident_bytes() - before) / games)
 
 
-def main(picture: str | None = None) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("picture", nargs="?", help="Draw steps/s against the batch's size here.")
+    parser.add_argument(
+        "--beside",
+        metavar="PYTHON",
+        help="Compare with the build of game2048 that this Python has, and not with the peers.",
+    )
+    parser.add_argument("--rounds", type=int, default=20, help="Time other processes this often.")
+    arguments = parser.parse_args()
+
     print(describe_machine())
-    print(", ".join(f"{name} {version(name)}" for name in PEERS))
-    VecGame2048(1)  # loads the code, which is no game's memory
-    memory()
-    threads()
+    if not arguments.beside:
+        print(", ".join(f"{name} {version(name)}" for name in PEERS))
+        VecGame2048(1)  # loads the code, which is no game's memory
+        memory()
+        threads()
+    threads_beside_processes(arguments.rounds)
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    if arguments.beside:
+        beside(arguments.beside, arguments.rounds)
+        return
+    backends(arguments.rounds)
     rates = one_core()
     print_rates(rates)
-    report_targets(rates)
-    if picture:
-        plot(rates, picture)
+    report_ratios(rates)
+    if arguments.picture:
+        plot(rates, arguments.picture)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
