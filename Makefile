@@ -5,12 +5,13 @@ TRAINERS_VENV ?= .venv-trainers
 BENCH_VENV ?= .venv-bench
 
 BIN := $(VENV)/bin
+DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --locked
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
 FUZZ_SECONDS ?= 60
 HOST = $(shell rustc --print host-tuple)
 
-.PHONY: demo install notebooks test test-views test-trainers lint format bench soak fuzz sanitize
+.PHONY: demo install notebooks quick test test-views test-trainers lint format bench soak fuzz sanitize
 .PHONY: pretrained dist test-dist clean
 
 demo: install
@@ -21,6 +22,12 @@ install: $(VENV)/.installed
 notebooks: install
 	$(BIN)/pip install --quiet anywidget jupyterlab matplotlib pillow
 	$(BIN)/jupyter lab notebooks
+
+# For editing. The next target that needs the package installs the optimised build again.
+quick: $(VENV)/.tools
+	rm -f $(VENV)/.installed
+	$(DEVELOP) --profile quick
+	$(BIN)/pytest -q $(TESTS)
 
 test: install $(VENV)/.tools
 	cargo test --locked
@@ -58,6 +65,7 @@ format: $(VENV)/.tools
 bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/pip install --quiet .
 	$(BENCH_VENV)/bin/python benches/compare.py $(PICTURE)
+	$(BENCH_VENV)/bin/python benches/own_network.py
 
 pretrained: install $(VENV)/.tools
 	$(BIN)/python tools/pretrain.py
@@ -104,7 +112,7 @@ $(VENV)/.created:
 	touch $@
 
 $(VENV)/.installed: $(VENV)/.created $(SOURCES)
-	env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --release --locked
+	$(DEVELOP) --release
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.created requirements-dev.txt

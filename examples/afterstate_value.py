@@ -48,10 +48,10 @@ class Args:
     device: str = "cpu"
     eval_games: int = 1000
     """The fresh games of the final evaluation without search."""
-    search_games: int = 100
+    search_games: int = 50
     """The fresh games of the final evaluation with search."""
-    depth: int = 2
-    """The moves that the search looks ahead."""
+    depth: int = 3
+    """The most moves that the search looks ahead."""
     games: int = 512
     """The games played side by side."""
     horizon: int = 16
@@ -184,8 +184,9 @@ def searcher(network: Network, gamma: float, depth: int) -> game2048.agents.Expe
         # In the search's unit, where each move survived pays 1.
         return network(turn_to_corner(afterstates)).sigmoid().double() * gamma / (1 - gamma)
 
+    # With this cutoff it looks beyond the second move only on crowded boards, where games are lost.
     return game2048.agents.Expectimax(
-        depth, value, reward="survival", discount=gamma, cutoff=0.02, batch_size=1024
+        depth, value, reward="survival", discount=gamma, cutoff=0.25, batch_size=1024
     )
 
 

@@ -9,6 +9,7 @@ import pytest
 import ray
 from helpers import ROOT, python_blocks, run_python
 from numpy.testing import assert_equal
+from test_rollout import arrays
 
 import game2048
 
@@ -73,6 +74,15 @@ def test_the_documented_sharding_gives_the_games_of_one_call():
     agent.train(episodes=20)
     sharded = namespace["evaluate_on_ray"](agent, 25, shard=10)
     assert_equal(sharded.scores, game2048.evaluate(agent, 25).scores)
+
+
+@pytest.mark.usefixtures("address")
+def test_shards_of_a_rollout_join_into_that_of_one_call():
+    agent, settings = game2048.agents.Greedy(), {"epsilon": 0.1, "action_values": True}
+    task = ray.remote(game2048.rollout)
+    parts = [task.remote(agent, 5, first_game=first, **settings) for first in (0, 5, 10)]
+    joined = game2048.Trajectories.concatenate(ray.get(parts))
+    assert_equal(arrays(joined), arrays(game2048.rollout(agent, 15, **settings)))
 
 
 def test_the_script_joins_a_cluster(address, tmp_path):

@@ -1,12 +1,11 @@
 """Choosing an agent and its game on the command line."""
 
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from .. import agents
-from .._envs.registry import GAMES, classes_of
+from .._envs.registry import GAMES, classes_of, games_that_take
 from .._games.game2048.rules import Rules
 from . import options
 
@@ -72,11 +71,11 @@ def choose_with_game(
 ) -> tuple[agents.Agent, dict[str, Any]]:
     """The agent, and the arguments of its environment that the user gave."""
     game = game or DEFAULT_GAME
-    limit = "max_moves" if "max_moves" in _arguments_of(game) else "max_episode_steps"
+    limit = "max_moves" if game in games_that_take("max_moves") else "max_episode_steps"
     arguments = options.given(**settings, **{limit: max_moves})
     for argument in arguments:
-        if argument not in _arguments_of(game):
-            owners = " or ".join(each for each in GAMES if argument in _arguments_of(each))
+        if game not in games_that_take(argument):
+            owners = " or ".join(games_that_take(argument))
             raise ValueError(
                 f"{options.flag(argument)} does not apply to {game}. It needs --game {owners}."
             )
@@ -88,10 +87,6 @@ def choose_with_game(
     if agent.game != game:
         agent = agent._fitted(classes_of(game).single(**arguments))
     return agent, arguments
-
-
-def _arguments_of(game: str) -> Mapping[str, object]:
-    return inspect.signature(classes_of(game).single.__init__).parameters
 
 
 def _plays(name: str, game: str) -> bool:

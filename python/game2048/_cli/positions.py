@@ -7,6 +7,7 @@ import sys
 import numpy as np
 from numpy.typing import NDArray
 
+from .._common.console import say
 from .._common.files import decoded, read_limited, read_text
 from .._games.game2048.envs import Game2048
 from .._games.game2048.parse import parse_board
@@ -22,7 +23,7 @@ def read(source: str, rules: Rules | None) -> Game2048 | NDArray[np.int64]:
         raise ValueError("standard input is closed: name a file")
     if source == "-" and sys.stdin.isatty():
         end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
-        print(f"Type or paste the board, and end with {end}:", file=sys.stderr)
+        say(f"Type or paste the board, and end with {end}:")
     try:
         if source != "-":
             text = read_text(source)

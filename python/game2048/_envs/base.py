@@ -80,6 +80,9 @@ class NativeEnv:
     def _board_shape(self) -> tuple[int, int]:
         return tuple(self._saved_settings()["size"])
 
+    def _check_episodes_end(self) -> None:
+        """Refuses settings under which no episode can end."""
+
     def _position_options(self) -> tuple[str, ...]:
         raise NotImplementedError
 

@@ -1,5 +1,6 @@
 """The games by name, for `evaluate`, the adapters, the views and the commands."""
 
+import inspect
 from typing import NamedTuple
 
 import gymnasium
@@ -33,3 +34,9 @@ def classes_of(game: object) -> Classes:
     if not isinstance(game, str) or game not in GAMES:
         raise ValueError(f"game must be {' or '.join(map(repr, GAMES))}, got {game!r}")
     return GAMES[game]
+
+
+def games_that_take(argument: str) -> list[str]:
+    """The games whose environment has this argument."""
+    signatures = {name: inspect.signature(game.single.__init__) for name, game in GAMES.items()}
+    return [name for name, signature in signatures.items() if argument in signature.parameters]

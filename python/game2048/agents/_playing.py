@@ -11,7 +11,7 @@ from .. import _core
 from .._common.numbers import check_count
 from .._common.progress import ProgressBar
 from .._common.types import Policy
-from .._envs.registry import classes_of
+from .._envs.registry import classes_of, games_that_take
 from .._envs.single import SingleEnv
 from ._agent import Agent
 from ._untrained import Random
@@ -42,16 +42,15 @@ def make_env(agent: Agent | Policy, game: str | None, arguments: dict[str, Any])
     if game is None:
         game = agent.game if isinstance(agent, Agent) else "2048"
     single = classes_of(game).single
-    if game == "2048" and (strays := arguments.keys() & {"kinds", "gravity", "max_moves"}):
-        raise TypeError(f"{min(strays)} needs game='match3'")
+    for argument in arguments:
+        if (owners := games_that_take(argument)) and game not in owners:
+            raise TypeError(f"{argument} needs game={' or '.join(map(repr, owners))}")
     if arguments.get("record"):
         raise TypeError("record does not apply here: rollout(...).replay(g) gives game g's replay")
     if isinstance(agent, Agent) and game == agent.game:
         arguments = agent._env_arguments() | arguments
     env = single(**arguments)
-    settings = env._saved_settings()
-    if settings.get("gravity") and not (settings["max_moves"] or settings["max_episode_steps"]):
-        raise ValueError("with gravity a game never ends: give max_moves or max_episode_steps")
+    env._check_episodes_end()
     return env
 
 

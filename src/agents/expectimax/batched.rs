@@ -30,6 +30,7 @@ pub struct BatchedSearch {
     search: Search,
     objective: Objective,
     batch_size: usize,
+    known_bytes: u64,
 }
 
 impl BatchedSearch {
@@ -42,6 +43,7 @@ impl BatchedSearch {
             search,
             objective,
             batch_size,
+            known_bytes: KNOWN_BYTES,
         })
     }
 
@@ -57,7 +59,7 @@ impl BatchedSearch {
     ) -> Result<()> {
         rules.check_no_combo("Expectimax")?;
         with_capacity!(size, N => {
-            let deferred = Deferred::<N>::new(size, self.batch_size, answers, value, control);
+            let deferred = Deferred::<N>::new(self, size, answers, value, control);
             let mut tree = Tree::new(deferred, (size, rules), (self.search, &self.objective), control)?;
             for (index, position) in exponents.chunks(size.cells()).enumerate() {
                 tree.evaluator.position = index;
@@ -102,6 +104,7 @@ struct Deferred<'a, 'f, const N: usize> {
     batch: Vec<u8>,
     known: HashMap<[u8; N], Place>,
     most_known: usize,
+    known_bytes: u64,
     leaves: Vec<f64>,
     sums: Vec<f64>,
     operations: Vec<Operation>,
@@ -110,12 +113,17 @@ struct Deferred<'a, 'f, const N: usize> {
 
 impl<'a, 'f, const N: usize> Deferred<'a, 'f, N> {
     fn new(
+        settings: &BatchedSearch,
         size: Size,
-        batch_size: usize,
         answers: &'a mut [[f64; 4]],
         value: &'a mut ValueFunction<'f>,
         control: &'a Control,
     ) -> Self {
+        let BatchedSearch {
+            batch_size,
+            known_bytes,
+            ..
+        } = *settings;
         Self {
             value,
             failure: None,
@@ -129,7 +137,8 @@ impl<'a, 'f, const N: usize> Deferred<'a, 'f, N> {
                 (64 * answers.len()).min(1 << 16),
                 Default::default(),
             ),
-            most_known: Self::capacity_of(memory::SMALL),
+            most_known: Self::capacity_of(known_bytes.min(memory::SMALL)),
+            known_bytes,
             leaves: Vec::new(),
             sums: vec![0.0; Place::FIRST_KEPT],
             operations: Vec::new(),
@@ -147,7 +156,9 @@ impl<'a, 'f, const N: usize> Deferred<'a, 'f, N> {
     /// Asks the system only once the table has grown large, since that takes time.
     #[cold]
     fn make_room(&mut self) {
-        let bytes = memory::available().map_or(KNOWN_BYTES, |free| KNOWN_BYTES.min(free / 2));
+        let bytes = self
+            .known_bytes
+            .min(memory::available().unwrap_or(u64::MAX) / 2);
         self.most_known = self.most_known.max(Self::capacity_of(bytes));
         if self.known.len() >= self.most_known {
             self.catch_up();
@@ -249,5 +260,51 @@ impl<const N: usize> Evaluator<N> for Deferred<'_, '_, N> {
 
     fn answer(&mut self, choice: Choice<Place>) {
         self.note(Operation::Answer(self.position, choice));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_in_parts_asks_again_and_gives_the_same_values() {
+        let run = |known_bytes| {
+            let search = Search {
+                depth: Some(3),
+                ..Search::default()
+            };
+            let search = BatchedSearch {
+                known_bytes,
+                ..BatchedSearch::new(search, Objective::SCORE, 50).unwrap()
+            };
+            let (mut answers, mut asked) = ([[0.0; 4]], 0);
+            let mut value = |afterstates: &[u8], values: &mut [f64]| {
+                asked += values.len();
+                for (value, after) in values.iter_mut().zip(afterstates.chunks(9)) {
+                    *value = after
+                        .iter()
+                        .fold(0.0, |sum, &cell| 1.5 * sum + f64::from(cell));
+                }
+                Ok(())
+            };
+            let (game, position) = (
+                (Size::square(3), Rules::CLASSIC),
+                [1, 1, 0, 2, 0, 0, 3, 0, 0],
+            );
+            search
+                .run(
+                    game,
+                    &position,
+                    &mut answers,
+                    &mut value,
+                    &Control::default(),
+                )
+                .unwrap();
+            (answers, asked)
+        };
+        let (whole, in_parts) = (run(KNOWN_BYTES), run(2000));
+        assert_eq!(whole.0, in_parts.0);
+        assert!(whole.1 < in_parts.1);
     }
 }

@@ -40,6 +40,11 @@ class _OfMatch3(NativeEnv):
         """Whether cells fall."""
         return bool(self._saved_settings()["gravity"])
 
+    def _check_episodes_end(self) -> None:
+        settings = self._saved_settings()
+        if self.gravity and not (settings["max_moves"] or settings["max_episode_steps"]):
+            raise ValueError("with gravity a game never ends: give max_moves or max_episode_steps")
+
     def _position_options(self) -> tuple[str, ...]:
         return ("board", "score")
 

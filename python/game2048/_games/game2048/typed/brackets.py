@@ -18,7 +18,7 @@ def read(text: str) -> list[Line]:
         return []
 
     # An array that was cut short would pass for a smaller board.
-    if any(text.count(opening) != text.count(closing) for opening, closing in ("[]", pair)):
+    if any(text.count(each[0]) != text.count(each[1]) for each in ("[]", pair)):
         raise ValueError(
             f"line {rows[-1].number}: the array's brackets do not match. Copy the whole array."
         )
