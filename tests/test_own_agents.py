@@ -42,6 +42,14 @@ def test_own_action_values_decide_what_is_played(base):
     assert controller.hint().action == controller.choose() == controller.env.legal_actions()[-1]
 
 
+def test_a_copy_of_an_own_agent_keeps_all_its_attributes():
+    class Student(Agent):
+        def __init__(self):
+            self._network, self._solved = np.arange(4), 0
+
+    assert_equal(vars(copy.deepcopy(Student())), vars(Student()))
+
+
 def test_an_override_may_build_on_the_built_in_values_in_match3_too():
     class Modest(Greedy):
         def action_values(self, exponents):
@@ -72,6 +80,7 @@ def test_bad_action_values_are_named(values, cause):
 def test_regret_is_the_best_value_less_the_chosen_one():
     board = exponents_of([[2, 2, 0, 0], [0] * 4, [0] * 4, [0] * 4])
     assert_equal(Greedy().regret([board] * 4, [0, 1, 2, 3]), [np.inf, 0, 4, 0])
+    assert_equal(Greedy().regret([board] * 2, np.array([1, 2], object)), [0, 4])
     assert Greedy().regret(exponents_of(DEAD), 2) == 0
     agent, obs = Greedy(game="match3"), Match3().reset(seed=0)[0]
     assert agent.regret(obs, agent.act(obs)) == 0

@@ -28,6 +28,7 @@ class Agent:
     """
 
     _GAMES: ClassVar[tuple[str, ...]] = ("2048",)
+    _REBUILT_ON_LOAD: ClassVar[tuple[str, ...]] = ("_native",)
     game: str = "2048"
     rules: RulesLike = "classic"
 
@@ -162,9 +163,7 @@ class Agent:
         return answers
 
     def __getstate__(self) -> dict[str, Any]:
-        attributes = {
-            k: v for k, v in vars(self).items() if k not in ("_native", "_network", "_solved")
-        }
+        attributes = {k: v for k, v in vars(self).items() if k not in self._REBUILT_ON_LOAD}
         return {"version": PICKLE_VERSION, "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -175,6 +174,8 @@ class Agent:
 def _checked_actions(actions: ArrayLike, values_shape: tuple[int, ...]) -> NDArray[np.int64]:
     *shape, count = values_shape
     chosen = np.asarray(actions)
+    if chosen.dtype == object:
+        chosen = np.array(chosen.tolist())
     if chosen.size and chosen.dtype.kind not in "iu":
         raise TypeError(f"actions must hold integers, got dtype {chosen.dtype}")
     if (strays := chosen[(chosen < 0) | (chosen >= count)]).size:

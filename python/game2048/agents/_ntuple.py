@@ -51,6 +51,8 @@ class NTuple(Agent):
         coherence: Each weight finds its own learning rate. It triples the memory.
     """
 
+    _REBUILT_ON_LOAD = ("_native", "_network")
+
     def __init__(
         self,
         network: str | Sequence[Sequence[int]] = "4x6",

@@ -26,6 +26,8 @@ class Solution(Agent):
         expected_score: The mean score of perfect play.
     """
 
+    _REBUILT_ON_LOAD = ("_native", "_solved")
+
     def __init__(self, size: Size, *, rules: RulesLike = "classic", progress: bool = True) -> None:
         self.size, self.rules = _core.check_size(size), checked_rules(rules)
         self._solve(progress)
