@@ -62,3 +62,27 @@ def test_a_minari_dataset_loads_and_replays(arguments, tmp_path, monkeypatch):
         if isinstance(stored, dict):
             seen = {key: [each[key] for each in seen] for key in stored}
         assert_equal(seen, stored)
+
+
+def test_minari_gets_the_rewards_as_the_user_changed_them(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    data = game2048.rollout(Greedy(), 2)
+    data.rewards /= 100
+    assert_equal(np.concatenate([each.rewards for each in data.to_minari("x-v0")]), data.rewards)
+
+
+def test_a_failure_leaves_no_minari_dataset_and_harms_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    data, changed = game2048.rollout(Greedy(), 2), game2048.rollout(Greedy(), 2)
+    changed.actions[data.offsets[1] :] = 0
+    with pytest.raises(ValueError, match="game 1 has been changed"):
+        changed.to_minari("greedy-v0")
+    for dataset_id in ("greedy", "a b-v0", 3):
+        with pytest.raises(ValueError, match="dataset_id must be a name with a version"):
+            data.to_minari(dataset_id)
+    assert not list(tmp_path.iterdir())
+
+    data.to_minari("greedy-v0")
+    with pytest.raises(ValueError, match="dataset_id must be new"):
+        changed.to_minari("greedy-v0")
+    assert minari.load_dataset("greedy-v0").total_steps == len(data)

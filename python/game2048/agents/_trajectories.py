@@ -1,7 +1,7 @@
 """The steps of whole games."""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -86,9 +86,20 @@ class Trajectories:
             start["options"] = {option: self.exponents[self.offsets[game]]}
         return start
 
-    def _actions_of(self, game: int) -> list[int]:
-        actions: list[int] = self.actions[self.offsets[game] : self.offsets[game + 1]].tolist()
-        return actions
+    def _steps_of(self, game: int) -> slice:
+        return slice(self.offsets[game], self.offsets[game + 1])
+
+    def _play_again(self, env: SingleEnv, game: int) -> Iterator[tuple[Any, ...]]:
+        """What `env.reset` returns for this game, and then what each `env.step` does."""
+        yield env.reset(**self._start_of(game))
+        actions = self.actions[self._steps_of(game)].tolist()
+        for count, action in enumerate(actions, 1):
+            yield env.step(action)
+            if env.done:
+                if count == len(actions) and (env._cells() == self.final_exponents[game]).all():
+                    return
+                break
+        raise ValueError(f"game {game} has been changed: its actions do not lead to its end")
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -120,12 +131,8 @@ class Trajectories:
         if not -games <= game < games:
             raise ValueError(f"g must be the index of one of the {games:,} games, got {game}")
         env = self._make_env(record=True)
-        env.reset(**self._start_of(game % games))
-        for action in self._actions_of(game % games):
-            if not env.done:
-                env.step(action)
-        if not (env.done and np.array_equal(env._cells(), self.final_exponents[game])):
-            raise ValueError(f"game {game} has been changed: its actions do not lead to its end")
+        for _ in self._play_again(env, game % games):
+            pass
         return env.replay()
 
     def save(self, path: PathLike, *, progress: bool = True) -> None:
@@ -164,13 +171,23 @@ class Trajectories:
         """Store the same episodes as a local Minari dataset. It needs the extra `minari`.
 
         The observations are those of the environment's arguments that `rollout` was given.
-        `metadata`, such as `author` or `algorithm_name`, goes on to Minari.
+        `metadata`, such as `author` or `algorithm_name`, goes on to Minari. After an error or
+        Ctrl-C, no part of the dataset is left.
         """
         require("minari", "minari")
-        from .._adapters.minari import create_dataset
+        from .._adapters.minari import create_dataset, episode
 
-        games = ((self._start_of(game), self._actions_of(game)) for game in range(len(self.scores)))
-        return create_dataset(dataset_id, self._make_env(), games, len(self.scores), metadata)
+        env, games = self._make_env(), len(self.scores)
+        episodes = (
+            episode(
+                self._start_of(game),
+                self._play_again(env, game),
+                self.actions[self._steps_of(game)].tolist(),
+                self.rewards[self._steps_of(game)].tolist(),
+            )
+            for game in range(games)
+        )
+        return create_dataset(dataset_id, env, episodes, games, metadata)
 
     def __repr__(self) -> str:
         return (
