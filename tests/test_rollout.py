@@ -152,6 +152,10 @@ def test_games_start_from_the_boards_in_turn(agent):
         evaluate(agent, start_boards=[boards[0], DEAD])
 
 
+def test_a_count_may_be_a_narrow_numpy_integer():
+    assert len(rollout(Greedy(), np.uint8(3)).scores) == 3
+
+
 def test_returns_stop_at_each_games_end():
     data = rollout(Greedy(), 5, size=3)
     assert_equal(data.returns()[data.offsets[:-1]], data.scores)

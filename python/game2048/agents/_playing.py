@@ -67,7 +67,7 @@ def play_games(
         check_count("games", games, 1, MAX_GAMES)
     else:
         check_count("transitions", transitions, 1, 2**53)
-    check_count("first_game", request["first_game"], 0, MAX_GAMES - (games or 1))
+    check_count("first_game", request["first_game"], 0, MAX_GAMES - int(games or 1))
 
     if isinstance(agent, Agent):
         if env.render_mode == "human":
