@@ -122,7 +122,8 @@ class Report:
         """Test whether this mean score differs from the other's.
 
         The games are not paired, even if they share their seeds: two agents' games part at their
-        first different move, and their scores are then unrelated.
+        first different move, and their scores are then unrelated. Shared `start_boards` do relate
+        them, so the test then errs on the side of finding no difference.
         """
         if not isinstance(other, Report):
             raise TypeError(f"other must be a Report, got {type(other).__name__}")
