@@ -181,6 +181,28 @@ def test_a_game_is_not_set_aside_onto_one_that_is_being_played(start, tmp_path):
     assert Replay.load(folder / "previous-2.json").actions.tolist() == [3, 2]
 
 
+@pytest.mark.parametrize(("flags", "keys"), [([], "rq"), (["--new"], "q")])
+def test_a_game_is_not_set_aside_onto_its_own_file(flags, keys, start, tmp_path):
+    (folder := tmp_path / "game2048").mkdir()
+    first = start("play", folder / "previous.json", "--seed", 1)
+    first.expect_game(stepped())
+    assert first.end("asq") == 0
+    second = start("play", folder / "previous.json", *flags)
+    second.expect("Score: ")
+    assert second.end(keys) == 0
+    assert Replay.load(folder / "previous-2.json").actions.tolist() == [3, 2]
+
+
+def test_a_game_that_cannot_be_set_aside_goes_on(start, tmp_path):
+    (tmp_path / "game2048" / "previous.json").mkdir(parents=True)
+    terminal = start("play", tmp_path / "save", "--seed", 1)
+    terminal.expect_game(stepped())
+    terminal.press("ar")
+    terminal.expect("Could not set this game aside")
+    assert terminal.end("sq") == 0
+    assert Replay.load(tmp_path / "save").actions.tolist() == [3, 2]
+
+
 def test_watch_saves_when_its_terminal_is_closed(start, tmp_path):
     terminal = start("watch", "greedy", "--seed", 1, "--speed", 0.001, "--save", tmp_path / "game")
     terminal.expect_game(stepped())

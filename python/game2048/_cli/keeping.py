@@ -40,12 +40,14 @@ def save_game(game: Game2048, path: PathLike) -> None:
         file.write(game.to_json().encode())
 
 
-def set_aside(game: Game2048) -> Path | None:
-    """Keeps an unfinished game that another is about to replace, and says where."""
+def set_aside(game: Game2048, in_use: Path) -> Path | None:
+    """Keeps an unfinished game that another is about to replace in `in_use`, and says where."""
     if game.done or not game.moves:
         return None
     for number in itertools.count(1):
         path = folder() / ("previous.json" if number == 1 else f"previous-{number}.json")
+        if path.resolve() == in_use.resolve():
+            continue
         # Another terminal may be playing the game that was set aside before.
         with contextlib.suppress(BlockingIOError), sole_writer(path):
             save_game(game, path)

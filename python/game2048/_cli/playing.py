@@ -72,7 +72,7 @@ def run(
         best = keeping.best_scores().get(_variant(game), 0)
         if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
             raise ValueError("The play command needs a terminal for its input and its output.")
-        _play(game, path, best, keeping.set_aside(saved) if saved and is_new else None)
+        _play(game, path, best, keeping.set_aside(saved, path) if saved and is_new else None)
 
 
 def _play(game: Game2048, path: Path, best: int, previous: Path | None) -> None:
@@ -106,9 +106,13 @@ def _play(game: Game2048, path: Path, best: int, previous: Path | None) -> None:
             status = f"Warning: {error.strerror}"
 
     def restart() -> None:
-        nonlocal previous
-        previous = keeping.set_aside(game) or previous
-        controller.restart()
+        nonlocal previous, status
+        try:
+            previous = keeping.set_aside(game, path) or previous
+        except OSError as error:
+            status = f"Could not set this game aside, so it goes on: {error.strerror}."
+        else:
+            change(controller.restart, success="A new game. U brings the last one back.")
 
     def hint() -> None:
         nonlocal status
@@ -124,7 +128,7 @@ def _play(game: Game2048, path: Path, best: int, previous: Path | None) -> None:
 
     keys: dict[str, Callable[[], None]] = {
         "u": lambda: change(controller.undo, failure="Nothing to undo."),
-        "r": lambda: change(restart, success="A new game. U brings the last one back."),
+        "r": restart,
         "h": hint,
     }
     for action, letter in zip(Action, "wdsa", strict=True):
