@@ -22,7 +22,7 @@ def read(text: str) -> list[Line]:
         raise ValueError(
             f"line {rows[-1].number}: the array's brackets do not match. Copy the whole array."
         )
-    _check_one_board(rows, around[1:-1])
+    _check_one_board(rows, around[1:-1], is_nested=bool(re.search(r"[\[{(]", around[0])))
     rows = cells.grid(rows)
     for number, words, _ in rest:
         is_numbers = len(re.findall(r"\d+", words)) > 1 and not cells.LETTER.search(words)
@@ -67,13 +67,14 @@ def _is_row(row: Line, before: str, after: str) -> bool:
     return not is_words and (len(row.cells) > 1 or len(row.text) > 3)
 
 
-def _check_one_board(rows: list[Line], gaps: list[str]) -> None:
+def _check_one_board(rows: list[Line], gaps: list[str], is_nested: bool) -> None:
     # Comments, rows' numbers, commas and one line break part nothing.
     gaps = [re.sub(r"(?:#|//).*|[\d,; \t]", "", gap).replace("\n", "", 1) for gap in gaps]
     has_words = any(cells.LETTER.search(gap.rpartition("\n")[0]) for gap in gaps)
     if has_words or not cells.is_square(rows) or any("]" in gap or "}" in gap for gap in gaps):
         cells.check_even_gaps(rows, gaps)
-    # Flat lists of 16 with words between them are positions of a 4x4 game.
+    # Flat lists of 16 that stand alone, or have words between them, are positions of a 4x4 game.
     between = re.sub(r"(?i)row|array|tensor", "", "".join(gaps))
-    if len(rows[0].cells) == 16 != len(rows) and re.search(r"[\w>]", between):
+    are_apart = bool(gaps) and (not is_nested or re.search(r"[\w>]", between))
+    if len(rows[0].cells) == 16 != len(rows) and are_apart:
         raise ValueError(cells.second_board(rows[1]))

@@ -29,6 +29,7 @@ def read(text: str) -> list[Line]:
     rows = cells.grid(rows if is_table else _without_margins(rows))
     _check_titles(titles, rows)
     if rows[0].number < rows[-1].number and not cells.is_square(rows):
+        ruled += [row for row in rows if _has_other_strokes(row, marks)]
         _check_no_doubtful_row([line for line in ruled if line not in header], rows)
         _check_one_board(lines, rows)
     return rows
@@ -40,6 +41,11 @@ def _is_ruled(line: Line, marks: set[str], has_bars: bool) -> bool:
         return False
     # Underscores are empty cells, except in a drawing such as |___|___|.
     return "_" not in line.text or len(line.cells) == 1 or (has_bars and "| " not in line.text)
+
+
+def _has_other_strokes(row: Line, marks: set[str]) -> bool:
+    """Whether this is a row such as "- - - -", in a board that marks empty cells differently."""
+    return bool(marks) and set(row.cells) <= {"-", "_"} - marks
 
 
 def _markdown_header(lines: list[Line], marks: set[str]) -> list[Line]:
