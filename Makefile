@@ -2,6 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 TRAINERS_VENV ?= .venv-trainers
+JAX_VENV ?= .venv-jax
+OLD_JAX_VENV ?= .venv-jax-oldest
 BENCH_VENV ?= .venv-bench
 
 BIN := $(VENV)/bin
@@ -12,7 +14,7 @@ FUZZ_SECONDS ?= 60
 HOST = $(shell rustc --print host-tuple)
 
 .PHONY: demo install notebooks quick test test-views test-trainers lint format bench soak fuzz sanitize
-.PHONY: pretrained dist test-dist clean
+.PHONY: test-jax pretrained dist test-dist clean
 
 demo: install
 	$(BIN)/game2048 demo
@@ -35,6 +37,13 @@ test: install $(VENV)/.tools
 
 test-views: install $(VENV)/.tools $(VENV)/.views
 	$(BIN)/pytest -q -W default --disable-warnings tests/views
+
+# Under the newest JAX that this Python has, and the oldest that the extra allows, side by side.
+test-jax: export PYTHONPATH := $(abspath python)
+test-jax: install $(VENV)/.tools $(JAX_VENV)/.jax $(OLD_JAX_VENV)/.jax
+	$(OLD_JAX_VENV)/bin/pytest -q -p no:cacheprovider tests/jit & oldest=$$!; \
+		$(JAX_VENV)/bin/pytest -q tests/jit; newest=$$?; wait $$oldest && exit $$newest
+	$(BIN)/mypy --python-executable $(JAX_VENV)/bin/python --follow-imports silent python/game2048/jax/*.py
 
 # RLlib pins an older Gymnasium, so the environment's own tests run here again.
 test-trainers: export PYTHONPATH := $(abspath python)
@@ -66,6 +75,7 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/pip install --quiet .
 	$(BENCH_VENV)/bin/python benches/compare.py $(PICTURE)
 	$(BENCH_VENV)/bin/python benches/own_network.py
+	$(BENCH_VENV)/bin/python benches/jax_speed.py
 
 pretrained: install $(VENV)/.tools
 	$(BIN)/python tools/pretrain.py
@@ -74,7 +84,7 @@ soak: install
 	$(BIN)/python benches/soak.py
 
 # Needs a nightly Rust and cargo-fuzz.
-fuzz: install
+fuzz: install $(JAX_VENV)/.jax
 	$(BIN)/pip install --quiet atheris
 	$(BIN)/python fuzz/targets.py corpus fuzz/corpus/readers
 	cp Cargo.lock fuzz/
@@ -82,6 +92,7 @@ fuzz: install
 	for target in saves batches weights trajectories boards arrays; do \
 		$(BIN)/python fuzz/targets.py $$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 || exit; \
 	done
+	PYTHONPATH=python $(JAX_VENV)/bin/python fuzz/xla_handler.py $(FUZZ_SECONDS)
 
 # The Python tests on a build with AddressSanitizer and overflow checks. Needs a nightly Rust and GCC.
 SANITIZED := target/sanitized
@@ -104,7 +115,7 @@ test-dist: dist
 	.ci/test-dist
 
 clean:
-	rm -rf $(VENV) $(TRAINERS_VENV) $(BENCH_VENV) dist target fuzz/target python/game2048/*.so
+	rm -rf $(VENV) $(TRAINERS_VENV) $(JAX_VENV) $(OLD_JAX_VENV) $(BENCH_VENV) dist target fuzz/target python/game2048/*.so
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
@@ -126,6 +137,13 @@ $(VENV)/.views: $(VENV)/.created requirements-views.txt
 $(TRAINERS_VENV)/.libraries: requirements-trainers.txt
 	$(PYTHON) -m venv $(TRAINERS_VENV)
 	$(TRAINERS_VENV)/bin/pip install --quiet -r requirements-trainers.txt
+	touch $@
+
+$(OLD_JAX_VENV)/.jax: OLDEST = jax==0.6.2
+$(JAX_VENV)/.jax $(OLD_JAX_VENV)/.jax: requirements-jax.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r requirements-jax.txt $(OLDEST)
+	$(@D)/bin/pip install --quiet --no-deps --ignore-requires-python mctx==0.0.71
 	touch $@
 
 $(BENCH_VENV)/.peers: benches/requirements.txt

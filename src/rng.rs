@@ -201,6 +201,11 @@ impl<const L: usize> Streams<L> {
         self.keys[lane] = stream.key;
     }
 
+    /// The keys, and the counters.
+    pub fn words_mut(&mut self) -> [&mut [u32; L]; 2] {
+        [&mut self.keys, &mut self.counters]
+    }
+
     /// Every lane's next draw, which is not used up yet.
     #[inline(always)]
     pub fn peek<S: Simd<L>>(&self, simd: S) -> S::Words {

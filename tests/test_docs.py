@@ -10,10 +10,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def examples(path):
     text = path.read_text(encoding="utf-8")
-    # tests/trainers and tests/views run these pages'.
-    return (
-        [] if path.name in ("training.md", "own-network.md", "playing.md") else python_blocks(text)
-    )
+    # tests/trainers, tests/views and tests/jit run these pages'.
+    elsewhere = ("training.md", "own-network.md", "playing.md", "jax.md")
+    return [] if path.name in elsewhere else python_blocks(text)
 
 
 @pytest.mark.parametrize("path", [p for p in PAGES if examples(p)], ids=lambda p: p.name)

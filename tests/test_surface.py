@@ -25,7 +25,7 @@ PUBLIC = {
 def test_a_module_shows_only_what_it_lists(module):
     files = {each.name for each in pkgutil.iter_modules(module.__path__)}
     shown = {name for name in {*vars(module), *files} if not name.startswith("_")}
-    assert shown - {"sb3", "tianshou"} == set(module.__all__) - {"__version__"}
+    assert shown - {"jax", "sb3", "tianshou"} == set(module.__all__) - {"__version__"}
 
 
 @pytest.mark.parametrize("name", PUBLIC)

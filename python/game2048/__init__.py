@@ -65,7 +65,7 @@ __all__ = [
 
 def __getattr__(name: str) -> _types_module.ModuleType:
     """An adapter works without an import of its own, and loads its library only then."""
-    if name in ("sb3", "tianshou"):
+    if name in ("jax", "sb3", "tianshou"):
         return _importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

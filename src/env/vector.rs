@@ -52,9 +52,9 @@ pub struct VecSettings {
 pub struct VecEnv<G: Game> {
     pub(crate) referee: Arc<Referee<G>>,
     pub(crate) vec_settings: VecSettings,
-    backend: Backend,
+    pub(crate) backend: Backend,
     pub(crate) workers: Workers,
-    blocks: AnyBlocks<G>,
+    pub(crate) blocks: AnyBlocks<G>,
     games: usize,
 }
 

@@ -6,7 +6,7 @@ use super::{Action, Board, Game2048, Rules, Settings, Size, original};
 use crate::env::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Stream};
-use crate::simd::{Lanes, Mask, Plane, Planes, Simd, fill, write_front};
+use crate::simd::{Lanes, Mask, Plane, Planes, Simd, fill, padded, write_front};
 use crate::size::specialise;
 
 /// Settings that have been checked, with what the kernel needs of them.
@@ -81,6 +81,33 @@ impl Dynamics {
         boards.largest = simd.load(&boards.largest).max(made).max(tiles).plane();
         boards.legal = kernel::legal_moves(simd, size, cells).plane();
         rewards
+    }
+}
+
+impl<const L: usize> Boards<L> {
+    /// Puts a game into the first lanes for each of the `streaks`, from boards one after another.
+    #[inline(always)]
+    pub(super) fn load<S: Simd<L>>(&mut self, simd: S, size: Size, boards: &[u8], streaks: &[u8]) {
+        kernel::load_boards(simd, size, boards, self.cells.get_mut());
+        let mut largest = simd.splat(0);
+        for plane in self.cells.get() {
+            largest = largest.max(simd.load(plane));
+        }
+        self.largest = largest.plane();
+        self.legal = kernel::find_legal_moves(simd, size, self.cells.get()).plane();
+        self.streaks = padded(streaks);
+    }
+
+    /// Makes the next move illegal in the lanes whose number is no action's.
+    #[inline(always)]
+    pub(super) fn forbid_unknown(&mut self, numbers: &[u8]) {
+        for (legal, &number) in self.legal.iter_mut().zip(numbers) {
+            *legal = if number < 4 { *legal } else { 0 };
+        }
+    }
+
+    pub(super) fn streaks(&self) -> &Plane<L> {
+        &self.streaks
     }
 }
 

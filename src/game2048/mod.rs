@@ -11,6 +11,7 @@ mod original;
 mod positions;
 mod rules;
 mod settings;
+mod state_arrays;
 mod symmetry;
 
 pub use action::Action;
@@ -22,6 +23,7 @@ pub(crate) use mover::{Mover, Moves, with_capacity};
 pub use positions::Positions;
 pub use rules::Rules;
 pub use settings::{Reward, Settings};
+pub(crate) use state_arrays::{StateArrays, StateEngine};
 pub use symmetry::Symmetry;
 
 use crate::env::{Env, VecEnv};

@@ -8,6 +8,7 @@ mod files;
 mod games;
 mod outputs;
 mod supervise;
+mod xla;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
@@ -73,6 +74,8 @@ mod _core {
     use super::envs::{Env, Replay, VecEnv};
     #[pymodule_export]
     use super::files::{read_tensor_header, tensor_header};
+    #[pymodule_export]
+    use super::xla::xla_step_handler;
     #[pymodule_export]
     use super::{IllegalMoveError, game_seeds, simd_backend};
 

@@ -1,0 +1,95 @@
+"""Arguments. Shapes and dtypes are checked on tracing, and contents where they are known."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from .. import _core
+from ._planes import MAX_EXPONENT
+from ._state import State, layout
+from ._uint64 import Uint64
+
+NO_ACTION = 4
+
+
+def _integers(name: str, value: Any) -> Any:
+    """A JAX array if it holds any, and otherwise NumPy's, which keeps 64 bits."""
+    is_jax = any(isinstance(leaf, Array) for leaf in jax.tree.leaves(value))
+    try:
+        array = jnp.asarray(value) if is_jax else np.asarray(value)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{name} must be an array of integers: {error}") from None
+    if not jnp.issubdtype(array.dtype, np.integer):
+        raise TypeError(f"{name} must be integers, got {array.dtype}")
+    return array
+
+
+def indices(name: str, value: Any, count: int) -> Array:
+    """As int32, with `count` in place of any that is out of range."""
+    array = _integers(name, value)
+    module: Any = jnp if isinstance(array, Array) else np
+    fits = (array >= 0) & (array <= min(count - 1, np.iinfo(array.dtype).max))
+    return jnp.asarray(module.where(fits, array.astype(np.int32), count), np.int32)
+
+
+def exponents(name: str, value: Any) -> Array:
+    array = _integers(name, value)
+    if array.ndim < 2:
+        raise ValueError(f"{name} must have the shape (..., rows, columns), got {array.shape}")
+    try:
+        _core.check_size(array.shape[-2:])
+    except ValueError:
+        raise ValueError(
+            f"{name} must have from 2 to 16 rows and columns, got the shape {array.shape}"
+        ) from None
+    if (
+        isinstance(array, np.ndarray)
+        and (wrong := array[(array < 0) | (array > MAX_EXPONENT)]).size
+    ):
+        raise ValueError(
+            f"{name} must be from 0 to {MAX_EXPONENT} (a tile's log2, not its value), "
+            f"got {wrong[0]}"
+        )
+    return jnp.asarray(array.clip(0, MAX_EXPONENT).astype(np.uint8))
+
+
+def one_for_each(name: str, shape: tuple[int, ...], games: tuple[int, ...]) -> None:
+    if shape != games:
+        raise ValueError(f"{name} must have the shape {games}, one for each game, got {shape}")
+
+
+def one_for_each_or_all(name: str, array: Array, boards: Array) -> Array:
+    if array.ndim:
+        one_for_each(name, array.shape, boards.shape[:-2])
+    return jnp.broadcast_to(array, boards.shape[:-2])
+
+
+def seeds(key: Any) -> Uint64:
+    is_key = isinstance(key, Array) and jnp.issubdtype(key.dtype, jax.dtypes.prng_key)
+    words = jax.random.key_data(key) if is_key else key
+    if not isinstance(words, Array | np.ndarray) or words.dtype != np.uint32:
+        got = getattr(key, "dtype", type(key).__name__)
+        raise TypeError(f"key must be from jax.random.key, or uint32 of shape (..., 2), got {got}")
+    if words.shape[-1:] != (2,):
+        raise ValueError(
+            "key must have two words, as the keys of JAX's default generator do, "
+            f"got words of the shape {words.shape}"
+        )
+    return Uint64(jnp.asarray(words[..., 0]), jnp.asarray(words[..., 1]))
+
+
+def games_of(state: Any, size: tuple[int, int]) -> tuple[int, ...]:
+    """The leading axes of a state whose fields all fit these boards."""
+    if not isinstance(state, State):
+        raise TypeError(f"state must be a State from init or step, got {type(state).__name__}")
+    games: tuple[int, ...] = np.shape(state.exponents)[:-2]
+    for name, (dtype, shape) in layout(size).items():
+        field = getattr(state, name)
+        if (got := getattr(field, "dtype", type(field).__name__)) != np.dtype(dtype):
+            raise TypeError(f"state.{name} must be an array of {dtype}, got {got}")
+        if field.shape != games + shape:
+            raise ValueError(f"state.{name} must have the shape {games + shape}, got {field.shape}")
+    return games

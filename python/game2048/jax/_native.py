@@ -1,0 +1,98 @@
+"""The step as a JAX primitive: the Rust kernel on a CPU, and plain XLA elsewhere.
+
+`jax.ffi.ffi_call` would be shorter, but XLA gathers the sharded operands of such a call, and its
+results forget their sharding under `vmap`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.extend.core import Primitive
+from jax.extend.mlir import ir
+from jax.interpreters import batching, mlir
+
+from .. import _core
+from . import _xla
+from ._settings import Settings
+from ._state import State
+
+_TARGET = "game2048_step"
+
+
+def step(settings: Settings, state: State, actions: Array) -> State:
+    """As `_xla.step`, for uint8 actions."""
+
+    def typed_like_actions(field: Array) -> Array:
+        # XLA drops this. It tells JAX that the results vary over the devices as the actions do.
+        either = jnp.expand_dims(actions == 0, range(actions.ndim, field.ndim))
+        return jnp.where(either, field, field)
+
+    fields = map(typed_like_actions, jax.tree.leaves(lax.stop_gradient(state)))
+    return State(*_step.bind(*fields, actions, settings=settings))
+
+
+def _step_in_xla(*operands: Array, settings: Settings) -> list[Array]:
+    *fields, actions = operands
+    return jax.tree.leaves(_xla.step(settings, State(*fields), actions))
+
+
+def _call_kernel(context: mlir.LoweringRuleContext, *operands: Any, settings: Settings) -> Any:
+    *shapes, games = (getattr(aval, "shape", ()) for aval in context.avals_in)
+    batch_axes = ir.DictAttr.get({"num_batch_dims": ir.StringAttr.get(str(len(games)))})
+    lowering = jax.ffi.ffi_lowering(
+        _TARGET,
+        operand_output_aliases={field: field for field in range(len(shapes))},
+        extra_attributes={
+            "mhlo.frontend_attributes": batch_axes,
+            "sdy.sharding_rule": ir.Attribute.parse(_sharding_rule(shapes, games)),
+        },
+    )
+    autoreset = "same_step" if settings.autoreset else "disabled"
+    return lowering(context, *operands, job=f'[{settings.saved}, "{autoreset}"]')
+
+
+def _sharding_rule(shapes: Sequence[tuple[int, ...]], games: tuple[int, ...]) -> str:
+    """Tells XLA's partitioner, in its einsum notation, that all arrays share the games' axes."""
+    sizes: dict[str, int] = {}
+
+    def new_axes(shape: tuple[int, ...]) -> list[str]:
+        for size in shape:
+            index = len(sizes)
+            sizes[chr(ord("i") + index) if index < 18 else f"z_{index - 17}"] = size
+        return list(sizes)[len(sizes) - len(shape) :]
+
+    def arrays(shapes: Sequence[tuple[int, ...]]) -> str:
+        axes = (shared + new_axes(shape[len(games) :]) for shape in shapes)
+        return ", ".join(f"[{', '.join(each)}]" for each in axes)
+
+    shared = new_axes(games)
+    mapping = f"({arrays([*shapes, games])})->({arrays(shapes)})"
+    listed = ", ".join(f"{axis}={size}" for axis, size in sizes.items())
+    return f"#sdy.op_sharding_rule<{mapping} {{{listed}}}, custom>"
+
+
+def _step_batch(
+    operands: Sequence[Array], axes: Sequence[int | None], *, settings: Settings
+) -> tuple[Sequence[Array], list[int]]:
+    """Under `vmap`, the new axis is one more leading axis."""
+    pairs = list(zip(operands, axes, strict=True))
+    size = next(operand.shape[axis] for operand, axis in pairs if axis is not None)
+    operands = [batching.bdim_at_front(operand, axis, size) for operand, axis in pairs]
+    results = _step.bind(*operands, settings=settings)
+    return results, [0] * len(results)
+
+
+_step = Primitive(_TARGET)
+_step.multiple_results = True
+# Callers jit it, so this runs only under `jax.disable_jit`.
+_step.def_impl(_step_in_xla)
+_step.def_abstract_eval(lambda *avals, settings: avals[:-1])
+batching.primitive_batchers[_step] = _step_batch
+mlir.register_lowering(_step, mlir.lower_fun(_step_in_xla))
+mlir.register_lowering(_step, _call_kernel, platform="cpu")
+
+jax.ffi.register_ffi_target(_TARGET, _core.xla_step_handler(), platform="cpu")
+jax.ffi.register_ffi_target_as_batch_partitionable(_TARGET)

@@ -1,0 +1,57 @@
+"""The state of some games."""
+
+from dataclasses import dataclass
+
+import jax
+from jax import Array
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False)
+class State:
+    """Some games, as a pytree of arrays that all have the same leading axes.
+
+    Attributes:
+        exponents: uint8 `(..., rows, columns)`: each tile's log2, and 0 for an empty cell.
+        action_mask: bool `(..., 4)`: the legal moves.
+        reward: float32: what the last step paid.
+        terminated: bool: the last step ended the game.
+        truncated: bool: the last step reached `max_episode_steps` or `max_illegal`.
+        illegal: bool: the last step's action was illegal.
+        score: int32: the episode's score.
+        final_exponents: The board after the last step, before any autoreset.
+        final_score: The score after the last step, before any autoreset.
+    """
+
+    # src/python/xla/mod.rs reads the fields in this order.
+    exponents: Array
+    action_mask: Array
+    reward: Array
+    terminated: Array
+    truncated: Array
+    illegal: Array
+    score: Array
+    final_exponents: Array
+    final_score: Array
+    _streak: Array
+    _illegal_run: Array
+    _steps_left: Array
+    _seed_high: Array
+    _seed_low: Array
+    _episode: Array
+    _stream_key: Array
+    _stream_counter: Array
+
+
+def layout(size: tuple[int, int]) -> dict[str, tuple[str, tuple[int, ...]]]:
+    """Each field's dtype, and its shape for one game."""
+    words = ("illegal_run", "steps_left", "seed_high", "seed_low", "episode")
+    return {
+        **dict.fromkeys(("exponents", "final_exponents"), ("uint8", size)),
+        "action_mask": ("bool", (4,)),
+        "reward": ("float32", ()),
+        **dict.fromkeys(("terminated", "truncated", "illegal"), ("bool", ())),
+        **dict.fromkeys(("score", "final_score"), ("int32", ())),
+        "_streak": ("uint8", ()),
+        **{f"_{name}": ("uint32", ()) for name in (*words, "stream_key", "stream_counter")},
+    }
