@@ -91,10 +91,10 @@ class Replay:
         """Write the player as one page, which needs no network and no other file."""
         title = f"{THEMES[self.game].title} replay" if title is None else str(title)
         with replacing(path) as file:
-            file.write(page.replay_page(self._snapshot(-1), self._web_tape(), title).encode())
+            file.write(page.replay_page(self._snapshot(-1), self._packed(), title).encode())
 
-    def _web_tape(self) -> dict[str, Any]:
-        return page.tape(self._frames.cells[0], self.scores, self._native.motions())
+    def _packed(self) -> dict[str, Any]:
+        return page.pack_replay(self._frames.cells[0], self.scores, self._native.motions())
 
     def _snapshot(self, moment: int) -> Snapshot:
         return Snapshot(self.game, self._frames.cells[moment], int(self.scores[moment]))
@@ -106,7 +106,7 @@ class Replay:
             return {"text/html": page.picture_tag(last) + hint}, {}
         from .._views.player import Player
 
-        player = Player(self.game, self._web_tape())
+        player = Player(self.game, self._packed())
         data, metadata = picture.with_still(player._repr_mimebundle_(), last)
         return data | {"text/plain": repr(self)}, metadata
 

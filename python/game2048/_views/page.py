@@ -33,7 +33,7 @@ def script(game: str, *names: str) -> str:
     return "\n".join([f"const LOOKS = {looks};", *shared, own, *map(_read, names)])
 
 
-def tape(
+def pack_replay(
     first_cells: NDArray[np.uint8], scores: NDArray[np.int64], motions: bytes
 ) -> dict[str, Any]:
     """A replay as `player.js` reads it: the first board, each step's points, and what moved."""
@@ -48,7 +48,7 @@ def tape(
     }
 
 
-def replay_page(last: Snapshot, tape: dict[str, Any], title: str) -> str:
+def replay_page(last: Snapshot, replay: dict[str, Any], title: str) -> str:
     """Where scripts run, the player takes the place of the last board's picture."""
     return f"""<!doctype html>
 <html lang="en">
@@ -66,7 +66,7 @@ def replay_page(last: Snapshot, tape: dict[str, Any], title: str) -> str:
 </figure></main>
 <script type="module">
 {script(last.game, "player.js")}
-await showReplay(document.querySelector("main"), {json.dumps(tape)});
+await showReplay(document.querySelector("main"), {json.dumps(replay)});
 document.querySelector(".g2048-grid").focus({{ preventScroll: true }});
 </script>
 </html>

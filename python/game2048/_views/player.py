@@ -11,8 +11,8 @@ from . import page
 class Player(anywidget.AnyWidget):
     _css = page.style()
 
-    tape = traitlets.Dict().tag(sync=True)
+    replay = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, game: str, tape: dict[str, Any]) -> None:
+    def __init__(self, game: str, replay: dict[str, Any]) -> None:
         self._esm = page.script(game, "player.js")
-        super().__init__(tape=tape)
+        super().__init__(replay=replay)

@@ -6,7 +6,7 @@ async function inflate(base64) {
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-// `tape` in page.py packs each step's points, and then what moved.
+// `pack_replay` in page.py packs each step's points, and then what moved.
 function readScores({ steps, score }, bytes) {
   const [points, scores] = [new DataView(bytes.buffer), [BigInt(score)]];
   for (let step = 0; step < steps; step++) {
@@ -16,23 +16,23 @@ function readScores({ steps, score }, bytes) {
 }
 
 // Gives a function that stops it.
-async function showReplay(parent, tape) {
-  const { rows, columns } = tape;
-  const bytes = await inflate(tape.packed);
-  const [scores, moments] = [readScores(tape, bytes), new Moments(tape, bytes.subarray(8 * tape.steps))];
+async function showReplay(parent, replay) {
+  const { rows, columns } = replay;
+  const bytes = await inflate(replay.packed);
+  const [scores, moments] = [readScores(replay, bytes), new Moments(replay, bytes.subarray(8 * replay.steps))];
   const board = new Board(`${TITLE} replay. Step with the arrow keys, and play with the space bar.`);
   const [score, position, speed] = [new Counter("Score"), new Counter("Step"), new Speed()];
-  const range = { type: "range", min: 0, max: tape.steps, value: 0, "aria-label": "Step" };
+  const range = { type: "range", min: 0, max: replay.steps, value: 0, "aria-label": "Step" };
   const scrubber = element("input", "scrubber", range);
   let [moment, timer] = [0, null];
 
   function go(wanted, budget = Infinity) {
     const previous = moment;
-    scrubber.value = moment = Math.max(0, Math.min(wanted, tape.steps));
+    scrubber.value = moment = Math.max(0, Math.min(wanted, replay.steps));
     const move = moment === previous + 1 ? moments.move(previous) : null;
     board.show({ rows, columns, cells: moments.cells(moment), move }, budget);
     score.show(scores[moment]);
-    position.value.textContent = `${formatted(moment)} / ${formatted(tape.steps)}`;
+    position.value.textContent = `${formatted(moment)} / ${formatted(replay.steps)}`;
   }
   function pause() {
     clearTimeout(timer);
@@ -42,11 +42,11 @@ async function showReplay(parent, tape) {
   function advance() {
     go(moment + speed.moves, speed.budget);
     timer = setTimeout(advance, speed.milliseconds);
-    if (moment === tape.steps) pause();
+    if (moment === replay.steps) pause();
   }
   function toggle() {
     if (timer !== null) return pause();
-    if (moment === tape.steps) go(0);
+    if (moment === replay.steps) go(0);
     playButton.textContent = "Pause";
     advance();
   }
@@ -67,7 +67,7 @@ async function showReplay(parent, tape) {
     ArrowLeft: back,
     ArrowRight: forward,
     Home: jump(() => 0),
-    End: jump(() => tape.steps),
+    End: jump(() => replay.steps),
     " ": toggle,
   };
   takeKeys(root, board.grid, ({ key }) => keys[key]);
@@ -75,4 +75,4 @@ async function showReplay(parent, tape) {
   return pause;
 }
 
-export default { render: ({ model, el }) => showReplay(el, model.get("tape")) };
+export default { render: ({ model, el }) => showReplay(el, model.get("replay")) };
