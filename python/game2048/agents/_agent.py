@@ -1,6 +1,7 @@
 """What all agents share."""
 
 import math
+from contextvars import ContextVar
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -13,6 +14,9 @@ from .._common.progress import ProgressBar
 from .._envs.single import SingleEnv
 from .._games.game2048.arrays import legal_moves
 from .._games.game2048.rules import RulesLike, checked_rules, native_rules
+
+# The agent whose own `action_values` is running. If that calls `act`, it wants the built-in move.
+_being_asked: ContextVar[object] = ContextVar("being_asked", default=None)
 
 
 class Agent:
@@ -93,8 +97,8 @@ class Agent:
                 An agent that samples, or that calls a function of yours, works on one.
             progress: Show a bar on standard error, once a second has passed.
         """
-        if self._overrides("action_values"):
-            actions = self._values(exponents).argmax(-1)
+        if self._overrides("action_values") and _being_asked.get() is not self:
+            actions = self._checked_action_values(exponents).argmax(-1)
         else:
             actions = self._ask(self._native.act, exponents, self._next_seed(), threads, progress)
         return actions if actions.ndim else int(actions)
@@ -123,14 +127,14 @@ class Agent:
         except where no move is legal: nothing is left to lose there.
         """
         chosen = _checked_actions(actions, self._legal_moves(exponents).shape)
-        values = self._values(exponents, threads, progress)
+        values = self._checked_action_values(exponents, threads, progress)
         values[np.isneginf(values).all(-1)] = 0
         regrets: NDArray[np.float64] = (
             values.max(-1) - np.take_along_axis(values, chosen[..., None], -1)[..., 0]
         )
         return regrets
 
-    def _values(
+    def _checked_action_values(
         self, exponents: ArrayLike, threads: int | None = None, progress: bool = True
     ) -> NDArray[np.float64]:
         """`action_values`, held to its promises even if the user wrote it."""
@@ -138,7 +142,11 @@ class Agent:
             return self.action_values(exponents, threads=threads, progress=progress)
         legal, name = self._legal_moves(exponents), f"{type(self).__name__}.action_values"
         positions = np.array(exponents, np.uint8).reshape(-1, *np.shape(exponents)[-2:])
-        values = as_floats(f"the result of {name}", self.action_values(positions))
+        asking = _being_asked.set(self)
+        try:
+            values = as_floats(f"the result of {name}", self.action_values(positions))
+        finally:
+            _being_asked.reset(asking)
         if values.shape != (wanted := (len(positions), legal.shape[-1])):
             raise ValueError(f"{name} must return shape {wanted} here, got {values.shape}")
         values = values.reshape(legal.shape)

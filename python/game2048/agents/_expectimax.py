@@ -34,7 +34,8 @@ class Expectimax(Untrained):
         value: An `NTuple`, or a function from uint8 exponents `(N, rows, columns)` to N numbers
             in NumPy, PyTorch or JAX. The function is called on your thread, and once for each
             distinct afterstate in an `act` or `action_values`. Without either, a built-in
-            evaluation serves, whose values only compare moves.
+            evaluation serves, whose values only compare moves. An `NTuple` is searched by its
+            weights: if your subclass overrides `values`, give `agent.values`.
         seconds: Deepens for this long on each move, up to `depth`. The moves then depend on the
             machine's speed.
         cutoff: A position less likely than this is looked at one move deep only.

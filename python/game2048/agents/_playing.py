@@ -94,9 +94,11 @@ def _player(agent: Agent, wants_values: bool, threads: int | None) -> _core.Agen
 
     def decide(positions: NDArray[np.uint8], _masks: object) -> tuple[Any, Any]:
         if agent._overrides("act"):
-            values = agent._values(positions, threads, False) if wants_values else None
+            values = (
+                agent._checked_action_values(positions, threads, False) if wants_values else None
+            )
             return agent.act(positions), values
-        values = agent._values(positions, threads, False)
+        values = agent._checked_action_values(positions, threads, False)
         return values.argmax(-1), values
 
     return _checked(decide)
