@@ -96,3 +96,10 @@ def test_statistics_under_same_step_are_right_from_gymnasium_1_4():
     ]
     version = tuple(map(int, gymnasium.__version__.split(".")[:2]))
     assert (list(envs.return_queue) == scores) == (version >= (1, 4))
+
+
+def test_a_call_that_only_looks_keeps_an_attribute_set_meanwhile():
+    envs = VecGame2048(2)
+    envs.set_attr("meddle", lambda: envs.set_attr("level", 3))
+    envs.call("meddle")
+    assert envs.get_attr("level") == (3, 3)

@@ -36,6 +36,13 @@ def collect(games: Sequence[SingleEnv], template: SingleEnv) -> GameAttributes:
     return collected
 
 
+def are_same(first: GameAttributes, second: GameAttributes) -> bool:
+    def identities(attributes: GameAttributes) -> set[tuple[int, str, int]]:
+        return {(i, name, id(own[name])) for i, own in attributes.items() for name in own}
+
+    return identities(first) == identities(second)
+
+
 def _cannot_set(name: str) -> AttributeError:
     # The native step would never look at the new value.
     return AttributeError(f"{name} is the game's own attribute, and cannot be set in a batch")

@@ -137,11 +137,14 @@ class BatchEnv(_core.VecEnv, NativeEnv, VectorEnv[Any, Any, Any]):  # type: igno
         """Copies of the games, which take their places unless the block raises."""
         template = self._template()
         games, revision = self._games(template, sys.maxsize)
-        attributes.hand_out(self._game_attributes, games)
+        handed_out = self._game_attributes
+        attributes.hand_out(handed_out, games)
         yield games
         collected = attributes.collect(games, template)
         self._set_games(games, revision)
-        self._game_attributes = collected
+        # A call that only looked must not undo what another thread has set meanwhile.
+        if not attributes.are_same(collected, handed_out):
+            self._game_attributes = collected
 
     def __copy__(self: Self) -> Self:
         twin = type(self).__new__(type(self))
