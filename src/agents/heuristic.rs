@@ -2,6 +2,8 @@
 //!
 //! It is a [`Network`] whose tables come from a formula.
 
+use std::collections::BTreeMap;
+
 use super::network::{IMAGES, KINDS, Network, add_distinct};
 use crate::error::Result;
 use crate::game2048::Size;
@@ -56,15 +58,22 @@ pub fn network(size: Size) -> Result<Network> {
     }
     let mut network = Network::new(size, &runs, Vec::new(), 0.0)?;
     let masses: [f32; KINDS] = std::array::from_fn(|exponent| (exponent as f32).powf(MASS_POWER));
+    // A large board has dozens of runs, and only a few different tables.
+    let mut tables = BTreeMap::new();
     for (cells, tuple) in runs.iter().zip(&network.tuples) {
         // The first run of its kind lies nearest the top left.
         let on_border = cells.iter().all(|cell| cell / columns == 0)
             || cells.iter().all(|cell| cell % columns == 0);
         let prices = if on_border { &BORDER } else { &INNER };
-        let mut worst = 0f32;
-        for (index, place) in tuple.places().enumerate() {
+        let cost_at = |index: usize| {
             let run: [f32; RUN] = std::array::from_fn(|i| masses[(index >> (4 * i)) % KINDS]);
-            let cost = prices.cost(&run[..cells.len()]);
+            prices.cost(&run[..cells.len()])
+        };
+        let costs: &Vec<f32> = tables
+            .entry((on_border, cells.len()))
+            .or_insert_with(|| (0..tuple.length()).map(cost_at).collect());
+        let mut worst = 0f32;
+        for (place, &cost) in tuple.places().zip(costs) {
             network.weights.entries()[place].set(-cost);
             worst = worst.max(cost);
         }
