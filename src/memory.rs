@@ -32,6 +32,26 @@ pub fn filled<T: Clone + Default>(what: impl Display, length: usize) -> Result<V
     Ok(vec![T::default(); length])
 }
 
+/// Asks for huge pages under a large vector that is about to be filled. The faults of small ones
+/// cost as much as playing the games that fill them.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
+    #[cfg(target_os = "linux")]
+    if let bytes @ 0x40_0000.. = vector.capacity() * size_of::<T>() {
+        // From the start of its page, so that the allocator's mapping stays one and can still grow.
+        let (start, lead) = (vector.as_ptr().cast::<u8>(), vector.as_ptr().addr() % 4096);
+        // SAFETY: this advice changes neither the contents of memory nor the right to use it.
+        #[allow(unsafe_code)]
+        unsafe {
+            libc::madvise(
+                start.wrapping_sub(lead).cast_mut().cast(),
+                lead + bytes,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+}
+
 fn can_reserve(bytes: u64) -> bool {
     let mut probe = Vec::<u8>::new();
     let reserved = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());

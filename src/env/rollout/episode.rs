@@ -55,7 +55,10 @@ impl Steps {
 
 fn move_items<T>(to: &mut Vec<T>, from: &mut Vec<T>) -> Result<()> {
     let refused = |_| Error::Invalid("the system refuses the memory for this rollout".into());
-    to.try_reserve(from.len()).map_err(refused)?;
+    if to.capacity() - to.len() < from.len() {
+        to.try_reserve(from.len()).map_err(refused)?;
+        memory::prefer_huge_pages(to);
+    }
     to.append(from);
     Ok(())
 }
