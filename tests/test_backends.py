@@ -53,6 +53,18 @@ def test_a_saved_batch_goes_on_under_each_other_back_end(tmp_path):
         assert_equal(pickle.loads(path.read_bytes())[1], play_on(batches))
 
 
+def test_the_widest_back_end_of_this_cpu_is_chosen(monkeypatch):
+    info = Path("/proc/cpuinfo")
+    if not info.exists():
+        pytest.skip("only Linux lists the CPU's features")
+    flags = set(info.read_text().split())
+    has_avx2 = {"avx2", "bmi2", "fma"} <= flags
+    has_avx512 = has_avx2 and {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= flags
+    monkeypatch.delenv("GAME2048_SIMD", raising=False)
+    result = run_python("-c", "import game2048; print(game2048.simd_backend())")
+    assert result.stdout.strip() == ("avx512" if has_avx512 else "avx2" if has_avx2 else "portable")
+
+
 def test_an_unknown_back_end_is_refused():
     result = run_python("-c", "import game2048", GAME2048_SIMD="mmx")
     assert "ValueError: GAME2048_SIMD must be" in result.stderr

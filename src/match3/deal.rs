@@ -43,6 +43,7 @@ pub fn draw_board(size: Size, kinds: u8, no_lines: bool, stream: &mut Stream) ->
             } else {
                 choose(stream.draw(), kinds.into()).0
             };
+            // The product holds the kind at bits 0, 15 and 30, which puts its three bits 16 apart.
             bits |= ((u64::from(kind) * 0x4000_8001) & 0x1_0001_0001) << column;
         }
         for bit in 0..3 {

@@ -53,9 +53,9 @@ fn game_seeds(seed: &Object<'_>, num_envs: &Object<'_>) -> PyResult<Vec<u64>> {
         .collect())
 }
 
-/// The back end in use: `"avx2"`, or `"portable"` (SSE2 on x86-64, NEON on Arm).
+/// The back end in use: `"avx512"`, `"avx2"`, or `"portable"` (SSE2 on x86-64, NEON on Arm).
 ///
-/// The variable `GAME2048_SIMD=portable`, set before the import, forces the second.
+/// To force one, set the variable `GAME2048_SIMD` to its name before the import.
 #[pyfunction]
 fn simd_backend() -> PyResult<&'static str> {
     Ok(Backend::selected()?.name())

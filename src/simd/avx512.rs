@@ -35,7 +35,7 @@ macro_rules! avx512 {
     };
 }
 
-/// Converts between vectors and arrays of numbers that have the same size.
+/// Converts between vectors and arrays of numbers that have the same size. Give it no other types.
 macro_rules! cast {
     ($value:expr, $from:ty => $to:ty) => {
         // SAFETY: neither type has padding, and any bits are a valid value of both.
@@ -86,7 +86,8 @@ impl Simd<WIDE> for Avx512 {
 
     #[inline(never)]
     fn out_of_line<R>(self, work: impl FnOnce() -> R) -> R {
-        avx512!(with_avx512(work))
+        // SAFETY: `self` proves that the CPU has the features that the function enables.
+        unsafe { with_avx512(work) }
     }
 
     #[inline(always)]
@@ -202,6 +203,7 @@ impl Simd<WIDE> for Avx512 {
             #[inline(always)]
             |a, b| [a.pick(b, EIGHTS[0]), a.pick(b, EIGHTS[1])],
         );
+        // The zips leave the middle two of every four rows swapped.
         let rows = each!(ROW < 16 => rows[ROW / 4 * 4 + [0, 2, 1, 3][ROW % 4]].0);
         *windows = cast!(rows, [__m512i; WINDOW] => [Window; WIDE]);
     }

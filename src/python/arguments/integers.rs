@@ -98,7 +98,7 @@ impl<'py> Integers<'py> {
     /// As [`Self::write`]. A batch's step waits for this, so NumPy's usual integers take its back
     /// end and its threads.
     #[inline]
-    pub fn write_quickly<T: Send>(
+    pub fn write_in_parallel<T: Send>(
         &self,
         out: &mut [T],
         max: u64,

@@ -155,7 +155,7 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
             G::action(action as usize)
         });
         let (out, workers) = (&mut self.actions, &mut self.envs.workers);
-        actions.write_quickly(out, last, &game.allowed_actions(), narrow, workers)?;
+        actions.write_in_parallel(out, last, &game.allowed_actions(), narrow, workers)?;
 
         // Everything is allocated first, so that a lack of memory leaves the games as they were.
         let mut rewards = self.rewards.next(py)?;
