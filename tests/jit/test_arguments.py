@@ -76,6 +76,7 @@ def test_bad_settings_are_named(arguments):
         (lambda s: ENV.observe(replace(s, score=0)), "state.score must be an array of int32"),
         (lambda s: ENV.clone(s, KEYS[0]), r"key must have the shape \(3,\)"),
         (lambda s: jax2048.slide(s.exponents, ACTIONS[:2]), "actions must have the shape"),
+        (lambda s: jax2048.legal_moves(s), "exponents must be an array of integers, got a State"),
         (lambda s: jax2048.legal_moves(s.score), r"shape \(..., rows, columns\)"),
         (lambda s: jax2048.afterstates(np.zeros((2, 17), int)), "from 2 to 16 rows and columns"),
         (lambda s: jax2048.chance_logits(s.exponents, rules="combo"), "combo rules"),

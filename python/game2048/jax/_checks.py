@@ -17,6 +17,8 @@ NO_ACTION = 4
 
 def _integers(name: str, value: Any) -> Any:
     """A JAX array if it holds any, and otherwise NumPy's, which keeps 64 bits."""
+    if isinstance(value, State):
+        raise TypeError(f"{name} must be an array of integers, got a State: pass one of its fields")
     is_jax = any(isinstance(leaf, Array) for leaf in jax.tree.leaves(value))
     try:
         array = jnp.asarray(value) if is_jax else np.asarray(value)
