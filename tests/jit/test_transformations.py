@@ -11,7 +11,7 @@ import pytest
 from games import assert_same, both_back_ends, keys_of, play, random_actions, trajectory
 from jax.sharding import AxisType, NamedSharding, PartitionSpec
 
-from game2048.jax import Game2048
+from game2048.jax import Game2048, afterstates, chance_logits, place, slide
 
 KEYS, ACTIONS = keys_of(0, 24).reshape(4, 6, 2), random_actions(40, 4, 6)
 COLLECTIVES = "all-gather|all-reduce|all-to-all|collective-permute"
@@ -148,3 +148,19 @@ def test_a_replicated_state_takes_each_devices_own_actions(backend, expected):
 
     total = jax.shard_map(total_reward, mesh=mesh, in_specs=each, out_specs=PartitionSpec())
     assert jax.jit(total)(jnp.arange(4)) == sum(env.step(state, a).final_score for a in range(4))
+
+
+def test_observations_and_array_functions_keep_an_explicit_sharding():
+    env = Game2048(2, obs="onehot", flatten=True)
+    mesh = jax.make_mesh((4,), ("x",), axis_types=(AxisType.Explicit,))
+
+    def results(keys):
+        state = env.init(keys)
+        boards = state.exponents
+        chance = chance_logits(boards), place(boards, 1)
+        return env.observe(state), *slide(boards, 1), *afterstates(boards), *chance
+
+    keys = jax.device_put(KEYS, NamedSharding(mesh, PartitionSpec("x")))
+    with (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(mesh):
+        traced = jax.make_jaxpr(results)(keys)
+    assert {result.sharding.spec[0] for result in traced.out_avals} == {"x"}

@@ -37,6 +37,7 @@ def slide(
 
 @functools.partial(jax.jit, static_argnames="rules")
 def _slide(boards: Array, actions: Array, rules: Rules) -> tuple[Array, Array]:
+    actions += 0 * boards[..., 0, 0]  # so that they are sharded as the boards are
     planes, made = _planes.slide(_planes.from_boards(boards), actions, rules.chain_merges)
     return _planes.to_boards(planes), _planes.points(made, rules.half_points)[0]
 
@@ -70,7 +71,7 @@ def chance_logits(after: ArrayLike, *, rules: RulesLike = "classic") -> Array:
 
     chances = (1 - rules.four_probability, rules.four_probability)
     tiles = np.array([math.log(each) if each else IMPOSSIBLE for each in chances], np.float32)
-    is_empty = (boards == 0).reshape(*games, rows * columns, 1)
+    is_empty = (boards == 0).reshape(*games, rows * columns)[..., None]
     count = jnp.maximum(is_empty.sum(-2, np.float32, keepdims=True), 1)
     logits = jnp.where(
         is_empty, jnp.broadcast_to(tiles, (*games, 1, 2)) - jnp.log(count), IMPOSSIBLE
