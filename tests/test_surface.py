@@ -10,22 +10,24 @@ import pytest
 from helpers import ROOT
 
 import game2048
-from game2048 import agents
+from game2048 import agents, text
 
 PACKAGE = ROOT / "python" / "game2048"
 PUBLIC = {
     name: getattr(module, name)
-    for module in (game2048, agents)
+    for module in (game2048, agents, text)
     for name in module.__all__
     if name != "__version__"
 }
 
 
-@pytest.mark.parametrize("module", [game2048, agents], ids=lambda module: module.__name__)
+@pytest.mark.parametrize("module", [game2048, agents, text], ids=lambda module: module.__name__)
 def test_a_module_shows_only_what_it_lists(module):
     files = {each.name for each in pkgutil.iter_modules(module.__path__)}
     shown = {name for name in {*vars(module), *files} if not name.startswith("_")}
-    assert shown - {"jax", "sb3", "tianshou"} == set(module.__all__) - {"__version__"}
+    assert shown - {"jax", "openenv", "sb3", "tianshou", "trl"} == set(module.__all__) - {
+        "__version__"
+    }
 
 
 @pytest.mark.parametrize("name", PUBLIC)

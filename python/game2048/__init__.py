@@ -4,13 +4,13 @@
 `Match3` and `VecMatch3`. The functions work on arrays of positions, with no game around them.
 `agents` has the baselines and search over your own network. `evaluate` scores a policy, `rollout`
 collects its games, and `solve` gives perfect play on small boards. `play` gives a game to play in
-a notebook.
+a notebook. `text` has the game and puzzles for language models.
 """
 
 import importlib as _importlib
 import types as _types_module
 
-from . import agents
+from . import agents, text
 from ._common import pickles as _pickles
 from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
 from ._envs.replay import Replay
@@ -60,12 +60,13 @@ __all__ = [
     "spawn",
     "spawn_outcomes",
     "symmetries",
+    "text",
 ]
 
 
 def __getattr__(name: str) -> _types_module.ModuleType:
     """An adapter works without an import of its own, and loads its library only then."""
-    if name in ("jax", "sb3", "tianshou"):
+    if name in ("jax", "openenv", "sb3", "tianshou", "trl"):
         return _importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
