@@ -1,9 +1,16 @@
 """The notebooks run, in a real kernel, and their own assertions hold."""
 
+import re
+
 import nbformat
 import pytest
 from helpers import ROOT
 from nbclient import NotebookClient
+
+
+def is_result(output):
+    """A call that takes over a second also shows a progress bar, which depends on the machine."""
+    return "data" in output and not re.match(r"[\w .]+: +0%\|", output["data"]["text/plain"])
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
@@ -16,4 +23,4 @@ def test_a_notebook_runs_and_is_stored_with_small_static_outputs(path, tmp_path)
 
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     fresh = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("data" in output for output in fresh) == sum("data" in output for output in stored)
+    assert sum(map(is_result, fresh)) == sum("data" in output for output in stored)
