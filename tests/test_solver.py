@@ -32,13 +32,26 @@ def test_perfect_play_scores_what_it_expects(rules):
     assert low <= solution.expected_score <= high
 
 
-def test_values_satisfy_bellmans_equation():
-    solution, envs = solved((2, 3)), VecGame2048(200, (2, 3))
+@pytest.mark.parametrize(
+    ("size", "rules"),
+    [
+        ((2, 3), "classic"),
+        ((3, 2), "chain"),
+        ((2, 3), Rules(3, 0.5, half_points=True)),
+        ((4, 2), "coinflip"),
+        ((2, 4), "chain"),
+        (3, Rules(2, 1)),
+    ],
+    ids=str,
+)
+@pytest.mark.heavy
+def test_values_satisfy_bellmans_equation(size, rules):
+    solution, envs = solve(size, rules=rules), VecGame2048(200, size, rules=rules)
     boards, _ = envs.reset(seed=0)
     for _ in range(60):
         boards = envs.step(solution.act(boards))[0]
-    after, points, legal = game2048.afterstates(boards)
-    outcomes, probabilities = game2048.spawn_outcomes(after[legal])
+    after, points, legal = game2048.afterstates(boards, rules=rules)
+    outcomes, probabilities = game2048.spawn_outcomes(after[legal], rules=rules)
     later = np.zeros(probabilities.shape)
     later[probabilities > 0] = solution.action_values(outcomes[probabilities > 0]).max(-1).clip(0)
     expected = points[legal] + (probabilities * later).sum(-1)
