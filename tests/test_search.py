@@ -194,3 +194,43 @@ def test_bad_arguments_are_named(value, arguments):
 def test_a_combo_is_refused():
     with pytest.raises(ValueError, match="cannot serve combo"):
         Expectimax(value=lopsided, rules="combo")
+
+
+@pytest.mark.parametrize(
+    ("tile", "row", "searched"),
+    [
+        (32768, [16384, 4096, 1024, 0], [16384, 4096, 1024, 0]),
+        (32768, [32768, 16384, 4096, 0], [16384, 8192, 4096, 0]),
+        (32768, [131072, 65536, 1024, 1024], [16384, 8192, 1024, 1024]),
+        (16384, [32768, 8192, 2048, 0], [8192, 4096, 2048, 0]),
+        (32, [64, 32, 16, 0], [64, 32, 16, 0]),  # no tile is missing
+    ],
+)
+@pytest.mark.parametrize("value", [None, lopsided, NTuple.pretrained()], ids=["own", "f", "ntuple"])
+def test_downgrading_searches_the_position_with_smaller_tiles(value, tile, row, searched):
+    rest = [[2, 4, 8, 2], [0, 2, 0, 0], [0, 0, 0, 4]]
+    downgrading = pickle.loads(pickle.dumps(Expectimax(2, value, downgrade=tile)))
+    expected = Expectimax(2, value).action_values(exponents_of([searched, *rest]))
+    assert_equal(downgrading.action_values(exponents_of([row, *rest])), expected)
+
+
+@pytest.mark.parametrize("tile", [2, 64, 32768])
+def test_downgrading_keeps_the_legal_moves(tile):
+    positions = np.random.default_rng(0).integers(0, 18, (3000, 2, 3))
+    values = Expectimax(1, lopsided, downgrade=tile).action_values(positions)
+    assert_equal(np.isfinite(values), game2048.afterstates(positions)[2])
+
+
+def test_downgrading_plays_on_better_from_a_tile_that_was_never_learned():
+    late = {"start_boards": [[[65536, 0, 0, 0], [2, 0, 0, 0], [0] * 4, [0] * 4]], "games": 100}
+    plain, downgrading = (
+        evaluate(Expectimax(1, NTuple.pretrained(), downgrade=tile), **late)
+        for tile in (None, 16384)
+    )
+    assert downgrading.score_interval()[0] > plain.score_interval()[1]
+
+
+@pytest.mark.parametrize("tile", [0, 1, 15, 30000, True, "32768"], ids=repr)
+def test_downgrade_must_be_a_tile(tile):
+    with pytest.raises((TypeError, ValueError), match="downgrade must be"):
+        Expectimax(downgrade=tile)

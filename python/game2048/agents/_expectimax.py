@@ -16,7 +16,7 @@ from ._ntuple import NTuple
 from ._untrained import Untrained
 
 ValueFunction: TypeAlias = Callable[[NDArray[np.uint8]], Any]
-_SETTINGS = ("depth", "seconds", "cutoff", "reward", "discount", "batch_size")
+_SETTINGS = ("depth", "seconds", "cutoff", "downgrade", "reward", "discount", "batch_size")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,9 @@ class Expectimax(Untrained):
         reward: What a move pays, as on `Game2048`. Give the one that `value` was trained on.
         discount: From 0 to 1; likewise.
         batch_size: The most afterstates that a function gets in one call.
+        downgrade: A tile that `value` has seldom seen, such as 32768. While a position holds it
+            or a larger one, the tiles above the largest missing one are halved before the search.
+            The action values are then those of the downgraded position.
     """
 
     depth: int | None = None
@@ -54,6 +57,7 @@ class Expectimax(Untrained):
     reward: Reward = "score"
     discount: float = 1.0
     batch_size: int = 4096
+    downgrade: int | None = None
 
     def __post_init__(self) -> None:
         is_function = callable(self.value) and not isinstance(self.value, type)

@@ -1,6 +1,7 @@
 //! Search over moves and new tiles.
 
 mod batched;
+mod downgrade;
 mod objective;
 mod tree;
 
@@ -15,6 +16,7 @@ use super::network::{Lookup, Network};
 use super::{Agent, Control, NTuple, Player, heuristic};
 use crate::error::{Error, Result, check_probability};
 use crate::fork;
+use crate::game2048::board::exponent_of;
 use crate::game2048::{Moves, Rules, Size, with_capacity};
 
 /// How far to search. With neither limit, it searches deeper where the board is crowded.
@@ -27,6 +29,9 @@ pub struct Search {
     pub seconds: Option<f64>,
     /// A position less likely than this is looked at one move deep only.
     pub cutoff: f64,
+    /// A position with this tile or a larger one is searched as a like one with smaller tiles: those
+    /// above the largest missing tile are halved, as often as needed. The values are that position's.
+    pub downgrade: Option<i64>,
 }
 
 impl Search {
@@ -45,7 +50,16 @@ impl Search {
             ));
         }
         self.seconds.map(super::duration).transpose()?;
-        Ok(())
+        self.downgrade_exponent().map(drop)
+    }
+
+    fn downgrade_exponent(&self) -> Result<Option<u8>> {
+        let exponent = |tile| {
+            exponent_of(tile)
+                .filter(|&exponent| exponent > 0)
+                .ok_or_else(|| Error::must_be("downgrade", "a tile, such as 32768", tile))
+        };
+        self.downgrade.map(exponent).transpose()
     }
 }
 
@@ -55,6 +69,7 @@ impl Default for Search {
             depth: None,
             seconds: None,
             cutoff: 2e-3,
+            downgrade: None,
         }
     }
 }

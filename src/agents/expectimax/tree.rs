@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
+use super::downgrade::downgrade;
 use super::{Objective, Search};
 use crate::agents::{Control, duration, position, position_value};
 use crate::error::Result;
@@ -60,6 +61,8 @@ pub struct Tree<'a, const N: usize, E: Evaluator<N>> {
     size: Size,
     search: Search,
     budget: Option<Duration>,
+    /// Positions are downgraded from this exponent on.
+    downgrade: Option<u8>,
     objective: &'a Objective,
     mover: Mover<N>,
     control: &'a Control,
@@ -91,6 +94,7 @@ impl<'a, const N: usize, E: Evaluator<N>> Tree<'a, N, E> {
             size,
             search,
             budget: search.seconds.map(duration).transpose()?,
+            downgrade: search.downgrade_exponent()?,
             objective,
             mover: Mover::new(size, rules)?,
             control,
@@ -101,10 +105,13 @@ impl<'a, const N: usize, E: Evaluator<N>> Tree<'a, N, E> {
 
     /// Gives the evaluator its answer for this position: that of the deepest search that finishes.
     pub fn search(&mut self, exponents: &[u8]) -> Result<()> {
-        let (board, deadline) = (
+        let (mut board, deadline) = (
             position(self.size, exponents),
             self.budget.map(|it| Instant::now() + it),
         );
+        if let Some(limit) = self.downgrade {
+            downgrade(&mut board, limit);
+        }
         self.state = State {
             deadline,
             ..State::default()

@@ -18,6 +18,8 @@ pub fn settings(arguments: &Object<'_>) -> PyResult<(Search, Objective)> {
         depth: depth.map(|depth| depth as u8),
         seconds: optional_number("seconds", &get("seconds")?)?,
         cutoff: number("cutoff", &get("cutoff")?)?,
+        downgrade: optional_integer("downgrade", &get("downgrade")?, 1 << 62)?
+            .map(|tile| tile as i64),
     };
     let (reward, discount) = (
         games::reward(&get("reward")?)?,
