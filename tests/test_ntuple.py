@@ -1,5 +1,6 @@
 """The learning agent, and its file."""
 
+import hashlib
 import json
 import pickle
 import signal
@@ -38,6 +39,7 @@ def saved_tables(agent, tmp_path):
     [
         ({}, {}),
         ({}, {"threads": 2}),
+        ({"coherence": False, "stages": [512]}, {"threads": 8}),
         ({"coherence": False}, {"td_lambda": 0, "restarts": False}),
         ({"stages": [256, 512], "initial_value": 5000}, {"learning_rate": 0.5}),
     ],
@@ -52,6 +54,22 @@ def test_the_score_rises(design, learning):
     assert (np.diff(history.moves) >= 0).all()
     assert history.scores[-200:].mean() > 1.3 * history.scores[:100].mean()
     assert evaluate(agent, 100).mean_score > 3 * before
+
+
+@pytest.mark.parametrize("design", [{}, {"coherence": False}, {"stages": [16, 64]}], ids=str)
+def test_a_threads_copies_of_the_small_tables_reach_the_agent(design, tmp_path):
+    """Only one thread gets an episode, so two must learn what one does, but for rounding."""
+    agent = NTuple([(0, 1, 2), (0, 1, 2, 4, 5), (5, 6)], initial_value=50, **design)
+    agent.train(episodes=3, restarts=False)
+    agent.save(tmp_path / "before")
+    for threads in (1, 2):
+        agent = NTuple.load(tmp_path / "before")
+        agent.train(episodes=1, threads=threads, learning_rate=1e-3)
+        agent.save(tmp_path / str(threads))
+    before, one, two = (contents(tmp_path / name)[0] for name in ("before", "1", "2"))
+    for name in before.keys() - {"history"}:
+        learned = np.abs(one[name] - before[name]).sum()
+        assert np.abs(two[name] - one[name]).sum() < 0.05 * learned, name
 
 
 @pytest.mark.heavy
@@ -75,6 +93,23 @@ def test_one_thread_repeats_exactly_also_across_a_save(tmp_path):
     assert_equal(resumed.history.moves, history.moves)
     assert_equal(saved_tables(resumed, tmp_path), saved_tables(whole, tmp_path))
     assert (other.train(episodes=60, seed=6, td_lambda=0.3).scores != history.scores).any()
+
+
+@pytest.mark.parametrize(
+    ("design", "digest"),
+    [
+        ({}, "4f26945790aa1141"),
+        ({"coherence": False}, "2df8a5b93c90a1d8"),
+        ({"stages": [128], "initial_value": 500}, "41865756e5f3348f"),
+    ],
+    ids=str,
+)
+def test_one_thread_learns_the_released_weights(design, digest, tmp_path):
+    agent = NTuple("small", **design)
+    agent.train(episodes=30, seed=3)
+    tables = sorted(saved_tables(agent, tmp_path).items())
+    content = b"".join(table.tobytes() for _, table in tables)
+    assert hashlib.sha256(content).hexdigest()[:16] == digest
 
 
 def test_both_back_ends_learn_and_search_alike():

@@ -240,3 +240,16 @@ pub fn prefetch<T>(items: &[T], index: usize) {
         _mm_prefetch::<_MM_HINT_T0>(_address.cast());
     }
 }
+
+/// The same for an item that will be written: the other cores give up their copies at once.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch_to_write<T>(items: &[T], index: usize) {
+    let _address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch of any address has no effect but on speed, and Intel's CPUs from before
+    // this instruction ignore it. The intrinsic would give a plain prefetch in a portable build.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) _address, options(nostack, preserves_flags, readonly));
+    }
+}

@@ -3,12 +3,14 @@
 mod table;
 mod tuple;
 
+use std::sync::Arc;
+
 pub use table::{Shared, Table};
 pub use tuple::{Entries, IMAGES, KINDS, Tuple};
 
 use crate::error::Result;
 use crate::game2048::{Moves, Size};
-use crate::simd::{Backend, dispatch_narrow, prefetch};
+use crate::simd::{Backend, dispatch_narrow, prefetch, prefetch_to_write};
 use tuple::Digits;
 
 pub struct Network {
@@ -21,7 +23,7 @@ pub struct Network {
     /// The exponents whose first tile begins each later stage.
     thresholds: Vec<u8>,
     /// Stage after stage. In a later one, 0 stands for the entry of the stage before.
-    pub weights: Table,
+    pub weights: Arc<Table>,
     backend: Backend,
 }
 
@@ -43,7 +45,7 @@ impl Network {
             stage_length += tuple.length();
             tuples.push(tuple);
         }
-        let weights = Table::zeroed(stage_length * (thresholds.len() + 1))?;
+        let weights = Arc::new(Table::zeroed(stage_length * (thresholds.len() + 1))?);
         let backend = Backend::selected()?;
         Ok(Self {
             size,
@@ -54,6 +56,16 @@ impl Network {
             weights,
             backend,
         })
+    }
+
+    /// A network of the tuples with these indices, over the same weights.
+    pub fn only(&self, indices: &[usize]) -> Self {
+        Self {
+            tuples: indices.iter().map(|&i| self.tuples[i].clone()).collect(),
+            thresholds: self.thresholds.clone(),
+            weights: Arc::clone(&self.weights),
+            ..*self
+        }
     }
 
     /// Room for [`Self::look_up`].
@@ -143,6 +155,14 @@ impl Lookup {
             for &entry in entries {
                 prefetch(stage, entry as usize);
             }
+        }
+    }
+
+    /// The same, for entries that are about to change while other cores hold them.
+    #[inline(always)]
+    pub fn prefetch_to_write<T>(&self, table: &[T]) {
+        for &entry in self.entries.as_flattened() {
+            prefetch_to_write(table, self.stage + entry as usize);
         }
     }
 

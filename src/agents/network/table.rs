@@ -45,4 +45,9 @@ impl Table {
             std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / size_of::<Shared>())
         }
     }
+
+    #[inline(always)]
+    pub fn pairs(&self) -> &[[Shared; 2]] {
+        self.entries().as_chunks().0
+    }
 }

@@ -18,6 +18,7 @@ pub type Entries = [u32; IMAGES];
 /// An exponent's two low bits and its two high ones, with room for another's in between.
 const SPREAD: [u8; KINDS] = [0, 1, 2, 3, 16, 17, 18, 19, 32, 33, 34, 35, 48, 49, 50, 51];
 
+#[derive(Clone)]
 pub struct Tuple {
     /// Where its table begins, within a stage.
     pub offset: u32,

@@ -72,7 +72,7 @@ impl NTuple {
         mut visit: impl FnMut(&Shared) -> io::Result<()>,
     ) -> io::Result<()> {
         let (table, tuple, width) = match (tensor, &self.coherence) {
-            (Tensor::Weights { tuple }, _) => (&self.network.weights, tuple, 1),
+            (Tensor::Weights { tuple }, _) => (&*self.network.weights, tuple, 1),
             (Tensor::Coherence { tuple }, Some(coherence)) => (coherence, tuple, 2),
             _ => return Ok(()),
         };

@@ -4,6 +4,7 @@ mod design;
 mod file;
 mod learner;
 mod record;
+mod replica;
 mod tables;
 mod training;
 

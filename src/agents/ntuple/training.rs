@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::learner::Learner;
+use super::learner::{Learner, Part};
 use super::record::MAX_COUNT;
+use super::replica::{Division, Replica};
 use super::{Design, NTuple};
 use crate::agents::{Control, duration};
 use crate::env::Workers;
@@ -101,6 +102,10 @@ impl NTuple {
         let (start, limit) = (Instant::now(), plan.seconds.map(duration).transpose()?);
         let mut workers = Workers::for_jobs(plan.threads, usize::MAX)?;
         let _claim = Claim::new(&self.trainer)?;
+        let threads = workers.threads();
+        let division = (threads > 1).then(|| Division::new(self, threads));
+        let replicas = (0..threads).map(|_| division.as_ref().map_or(Ok(None), Division::replica));
+        let replicas = replicas.collect::<Result<Vec<_>>>()?;
 
         let (seed, first, earlier_seconds) = self.with_record(|record| {
             (record.learning, record.seed) = (learning, plan.seed.unwrap_or(record.seed));
@@ -135,8 +140,21 @@ impl NTuple {
         };
         with_capacity!(self.design.size, N => {
             let mover = Mover::<N>::new(self.design.size, self.design.rules)?;
-            workers.run(0..workers.threads(), |_| {
-                let mut learner = Learner::new(self, &mover, learning, &count);
+            workers.run(replicas.iter().map(Option::as_ref), |replica| {
+                let whole = Part::new(&self.network, &self.coherence);
+                let parts = match replica {
+                    Some(replica) => replica.parts().into(),
+                    None if threads > 1 => vec![whole.contended()],
+                    None => vec![whole],
+                };
+                let mut link = replica.map(Replica::link);
+                let mut count = |moves, value| {
+                    if let Some(link) = &mut link {
+                        link.count(moves);
+                    }
+                    count(moves, value)
+                };
+                let mut learner = Learner::new(parts, &mover, learning, &mut count);
                 while let Some(number) = next_episode() {
                     let mut stream = Stream::new(seed, Purpose::Training, number);
                     let Some(score) = learner.play(mover.deal(&mut stream), &mut stream) else { return };
