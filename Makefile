@@ -14,7 +14,7 @@ FUZZ_SECONDS ?= 60
 HOST = $(shell rustc --print host-tuple)
 
 .PHONY: demo install notebooks quick test test-views test-trainers lint format bench soak fuzz sanitize
-.PHONY: test-jax pretrained dist test-dist clean
+.PHONY: test-jax test-llm pretrained dist test-dist clean
 
 demo: install
 	$(BIN)/game2048 demo
@@ -52,6 +52,12 @@ test-trainers: install $(TRAINERS_VENV)/.libraries
 	$(TRAINERS_VENV)/bin/pytest -q --disable-warnings tests/trainers
 	$(BIN)/mypy --python-executable $(TRAINERS_VENV)/bin/python --follow-imports silent python/game2048/_adapters
 
+test-llm: export PYTHONPATH := $(abspath python)
+test-llm: install $(VENV)/.tools $(TRAINERS_VENV)/.llm
+	$(TRAINERS_VENV)/bin/pytest -q --disable-warnings tests/llm
+	$(BIN)/mypy --python-executable $(TRAINERS_VENV)/bin/python --follow-imports silent \
+		python/game2048/_adapters/openenv.py python/game2048/_cli/serving.py
+
 lint: install $(VENV)/.tools
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
@@ -76,6 +82,7 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/python benches/compare.py $(PICTURE)
 	$(BENCH_VENV)/bin/python benches/own_network.py
 	$(BENCH_VENV)/bin/python benches/jax_speed.py
+	$(BENCH_VENV)/bin/python benches/text_speed.py
 
 pretrained: install $(VENV)/.tools
 	$(BIN)/python tools/pretrain.py
@@ -137,6 +144,10 @@ $(VENV)/.views: $(VENV)/.created requirements-views.txt
 $(TRAINERS_VENV)/.libraries: requirements-trainers.txt
 	$(PYTHON) -m venv $(TRAINERS_VENV)
 	$(TRAINERS_VENV)/bin/pip install --quiet -r requirements-trainers.txt
+	touch $@
+
+$(TRAINERS_VENV)/.llm: $(TRAINERS_VENV)/.libraries requirements-llm.txt
+	$(TRAINERS_VENV)/bin/pip install --quiet -r requirements-trainers.txt -r requirements-llm.txt
 	touch $@
 
 $(OLD_JAX_VENV)/.jax: OLDEST = jax==0.6.2

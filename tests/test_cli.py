@@ -108,7 +108,9 @@ def test_every_registered_game_can_be_evaluated_and_watched(game, folder, capsys
     assert "Step: 3 of 3" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("command", ["demo", "bench", "train", "eval", "play", "watch", "hint"])
+@pytest.mark.parametrize(
+    "command", ["demo", "bench", "train", "eval", "play", "watch", "hint", "serve"]
+)
 def test_help_describes_the_command_in_a_sentence(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])

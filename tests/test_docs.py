@@ -10,8 +10,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def examples(path):
     text = path.read_text(encoding="utf-8")
-    # tests/trainers, tests/views and tests/jit run these pages'.
-    elsewhere = ("training.md", "own-network.md", "playing.md", "jax.md")
+    # tests/trainers, tests/views, tests/jit and tests/llm run these pages'.
+    elsewhere = ("training.md", "own-network.md", "playing.md", "jax.md", "language-models.md")
     return [] if path.name in elsewhere else python_blocks(text)
 
 

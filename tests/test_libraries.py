@@ -12,7 +12,7 @@ from numpy.testing import assert_equal
 from game2048 import Game2048, VecGame2048, game_seeds
 
 LIBRARIES = ["torch", "stable_baselines3", "sb3_contrib", "tianshou", "torchrl", "ray", "minari"]
-LIBRARIES += ["jax", "matplotlib", "PIL", "anywidget", "prompt_toolkit"]
+LIBRARIES += ["jax", "matplotlib", "PIL", "anywidget", "prompt_toolkit", "trl", "openenv"]
 WITHOUT_THEM = f"import sys; sys.modules.update(dict.fromkeys({LIBRARIES})); "
 
 
@@ -21,13 +21,13 @@ def test_the_import_loads_no_optional_library():
     assert run_python("-c", code).stdout.strip() == "[]"
 
 
-@pytest.mark.parametrize("extra", ["jax", "sb3", "tianshou"])
+@pytest.mark.parametrize("extra", ["jax", "openenv", "sb3", "tianshou"])
 @pytest.mark.parametrize("use", ["import game2048.", "import game2048; game2048."])
 def test_a_missing_extra_is_named(use, extra):
     assert f"pip install '.[{extra}]'" in run_python("-c", WITHOUT_THEM + use + extra).stderr
 
 
-@pytest.mark.parametrize("example", ["ppo", "afterstate_value", "rllib_ppo", "jax_ppo"])
+@pytest.mark.parametrize("example", ["ppo", "afterstate_value", "rllib_ppo", "jax_ppo", "llm_grpo"])
 def test_an_example_says_what_to_install(example):
     path = ROOT / "examples" / f"{example}.py"
     errors = run_python("-c", WITHOUT_THEM + f"import runpy; runpy.run_path({str(path)!r})").stderr

@@ -43,8 +43,9 @@ def test_they_come_from_all_stages(made):
         assert 0.05 < (largest == tile).mean() < 0.2
 
 
-def test_no_move_is_favoured(made):
-    rewards = column(made, "rewards")
+@pytest.mark.parametrize("size", [4, (2, 3), (5, 3)])
+def test_no_move_is_favoured(size):
+    rewards = column(puzzles(1500, size=size), "rewards")
     assert abs(rewards.mean(0) - rewards.mean()).max() < 0.025
 
 

@@ -25,6 +25,8 @@ _LONGEST_GAME = 10_000
 _RANDOM_MOVES = 0.005
 # The search ends once this many rounds have brought less than one new puzzle each.
 _PATIENCE = 20
+# How much more up and down may earn than right and left, or less, over all the puzzles.
+_MOST_LEAN = 8
 
 
 def puzzles(
@@ -53,24 +55,33 @@ def puzzles(
     check_count("count", count, 0, MAX_PUZZLES)
     check_format(format)
     game = Game2048(size, rules=teacher.rules if isinstance(teacher, Agent) else "classic")
-    rounds, teacher = _positions(game, _core.game_seeds(seed, 1)[0]), teacher_for(game, teacher)
+    rounds = _positions(game, _core.game_seeds(seed, 1)[0])
+    teacher, (rows, columns) = teacher_for(game, teacher, progress), game._board_shape
     found: dict[bytes, dict[str, Any]] = {}
-    totals = [0]
+    totals, lean = [0], 0.0
     with ProgressBar("making puzzles", count, progress) as bar:
         while len(found) < count:
             if len(totals) > _PATIENCE and len(found) - totals[-_PATIENCE - 1] < _PATIENCE:
                 raise ValueError(
                     f"count is too large: games on this board gave only {len(found):,} positions "
-                    f"in which the teacher prefers one move to another, and not {count:,}"
+                    f"that suit a puzzle, and not {count:,}. The teacher must prefer some moves."
                 )
             positions = next(rounds)
             rewards, stakes = judge(teacher, positions)
             boards = encode(positions, "values")
             for index in np.flatnonzero(_matter(stakes, positions.max((1, 2)))):
+                # No turn of an oblong board swaps its axes, so they are kept level by choice.
+                its_lean = rewards[index] @ [1, -1, 1, -1] if rows != columns else 0
+                key = positions[index].tobytes()
+                if key in found or abs(lean + its_lean) > _MOST_LEAN:
+                    continue
+                lean += its_lean
                 board, legal = boards[index].tolist(), (rewards[index] > ILLEGAL_REWARD).tolist()
-                puzzle = {"prompt": prompt(format, board, legal), "board": board}
-                puzzle["rewards"] = rewards[index].tolist()
-                found.setdefault(positions[index].tobytes(), puzzle)
+                found[key] = {
+                    "prompt": prompt(format, board, legal),
+                    "board": board,
+                    "rewards": rewards[index].tolist(),
+                }
             totals.append(len(found))
             bar.update(len(found))
     return list(itertools.islice(found.values(), count))

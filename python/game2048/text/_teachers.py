@@ -17,23 +17,26 @@ _MOST_CELLS_TO_SOLVE = 9
 _ROUNDING = 1e-6
 
 pretrained = functools.cache(NTuple.pretrained)
+_default_teachers: dict[tuple[tuple[int, int], Rules], Agent] = {}
 
 
-def teacher_for(game: Game2048, teacher: Agent | None) -> Agent:
+def teacher_for(game: Game2048, teacher: Agent | None, progress: bool = True) -> Agent:
     """This teacher, or the default one, under the game's rules."""
     if teacher is None:
-        return _default_teacher(game._board_shape, game._rule_set)
+        key = game._board_shape, game._rule_set
+        if key not in _default_teachers:
+            _default_teachers[key] = _default_teacher(*key, progress)
+        return _default_teachers[key]
     if not isinstance(teacher, Agent):
         raise TypeError(f"teacher must be an agents.Agent object or None, got {teacher!r:.60}")
     return teacher._fitted(game)
 
 
-@functools.lru_cache(4)
-def _default_teacher(size: tuple[int, int], rules: Rules) -> Agent:
+def _default_teacher(size: tuple[int, int], rules: Rules, progress: bool) -> Agent:
     if rules.combo:
         raise ValueError("combo rules have no default teacher: give one, such as agents.Greedy()")
     if size[0] * size[1] <= _MOST_CELLS_TO_SOLVE:
-        return solve(size, rules=rules)
+        return solve(size, rules=rules, progress=progress)
     return Expectimax(2, pretrained() if size == (4, 4) else None, rules=rules)
 
 
