@@ -60,7 +60,7 @@ def play(path: str, boards: list[Any], settings: dict[str, Any]) -> list[float]:
     points, playing = np.zeros(LATE_GAMES), np.arange(LATE_GAMES)
     while len(playing):
         actions = np.zeros(LATE_GAMES, np.int64)
-        actions[playing] = searcher.act(obs[playing], threads=1)
+        actions[playing] = searcher.act(obs[playing])
         obs, rewards, terminated, _, _ = envs.step(actions)
         points[playing] += rewards[playing]
         playing = playing[~terminated[playing]]

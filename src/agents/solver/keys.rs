@@ -9,7 +9,7 @@ use crate::game2048::{Action, Mover, Rules, Size, Symmetry};
 
 pub const MAX_CELLS: usize = 9;
 /// Nine cells hold exponents up to 10, and nine digits of base 11 fit 32 bits.
-const BASE: u32 = MAX_CELLS as u32 + 2;
+pub const BASE: u32 = MAX_CELLS as u32 + 2;
 /// A code is read in three parts of this many cells.
 const PART_CELLS: usize = 3;
 const PART_CODES: u32 = BASE.pow(PART_CELLS as u32);

@@ -4,8 +4,7 @@
 //! sum, and each layer needs only the next two: one pass up finds them, and one down values them.
 
 mod keys;
-
-use foldhash::{HashMap, HashSet};
+mod table;
 
 use super::{Agent, Control, Player, move_values, position, position_value};
 use crate::error::{Error, Result};
@@ -13,6 +12,7 @@ use crate::game2048::board::value_of;
 use crate::game2048::{Mover, Rules, Size};
 use crate::simd::{Backend, dispatch_narrow};
 use keys::{Cells, Keys, MAX_CELLS};
+use table::Table;
 
 /// The moves of so many states are listed at a time, which keeps the list in the cache.
 const CHUNK: usize = 256;
@@ -105,7 +105,7 @@ impl Solution {
             expected_score: 0.0,
         };
         let starts = solution.starts();
-        // The least of eight images is far quicker to find with the back end's instructions.
+        // For its instructions that count bits, and that find the least of eight images.
         dispatch_narrow!(Backend::selected()?, _ => {
             let states = solution.enumerate(&starts, control)?;
             solution.value(states, control)
@@ -153,27 +153,26 @@ impl Solution {
 
     /// Finds the afterstates, and gives each layer's states.
     #[inline(always)]
-    fn enumerate(&mut self, starts: &[(u32, f64)], control: &Control) -> Result<Vec<Vec<u32>>> {
+    fn enumerate(&mut self, starts: &[(u32, f64)], control: &Control) -> Result<Vec<Box<[u32]>>> {
         let mut layers = Vec::new();
-        // The states found so far in this layer and in the next two.
-        let mut found: [HashSet<u32>; 3] = Default::default();
-        let (mut afterstates, mut moves) = (HashSet::default(), Moves::new());
+        // The states found so far in this layer and in the next two, with repeats.
+        let mut found: [Vec<u32>; 3] = Default::default();
+        let (mut table, mut moves) = (Table::new(self.size), Moves::new());
+        let mut afterstates = Vec::new();
         for layer in 0..2 << self.size.cells() {
             control.check()?;
             let first = starts.iter().map(|&(start, _)| start);
             found[0]
                 .extend(first.filter(|&key| layer_of(&keys::board(key, 0..MAX_CELLS)) == layer));
-            let states: Vec<u32> = found[0].drain().collect();
+            let states = table.distinct(&mut found[0]);
             for chunk in states.chunks(CHUNK) {
-                for each in moves.list(&self.keys, chunk) {
-                    afterstates.insert(each.after);
-                }
+                afterstates.extend(moves.list(&self.keys, chunk).iter().map(|each| each.after));
             }
-            let mut keys: Box<[u32]> = afterstates.drain().collect();
+            let mut keys = table.distinct(&mut afterstates);
             keys.sort_unstable();
             for &after in &keys {
                 for (state, climb, _) in self.keys.spawns(after) {
-                    found[climb].insert(state);
+                    found[climb].push(state);
                 }
             }
             found.rotate_left(1);
@@ -189,32 +188,32 @@ impl Solution {
     }
 
     #[inline(always)]
-    fn value(&mut self, states: Vec<Vec<u32>>, control: &Control) -> Result<()> {
+    fn value(&mut self, states: Vec<Box<[u32]>>, control: &Control) -> Result<()> {
         // The values of the states one and two layers up.
-        let mut known: [HashMap<u32, f64>; 2] = Default::default();
-        let (mut afterstates, mut moves) = (HashMap::default(), Moves::new());
+        let mut known = [Table::new(self.size), Table::new(self.size)];
+        let mut moves = Moves::new();
         for (layer, states) in self.layers.iter_mut().zip(states).rev() {
             control.check()?;
             layer.values = vec![0.0; layer.keys.len()].into();
             for (&after, value) in layer.keys.iter().zip(&mut layer.values) {
                 for (state, climb, probability) in self.keys.spawns(after) {
-                    *value += probability * known[climb - 1][&state];
+                    *value += probability * known[climb - 1].value(state);
                 }
             }
-            afterstates.clear();
-            afterstates.extend(layer.keys.iter().copied().zip(layer.values.iter().copied()));
 
+            // The table of two layers up is free now. It takes the afterstates, and then the states.
             known.swap(0, 1);
-            known[0].clear();
-            for chunk in states.chunks(CHUNK) {
-                // No move is worth less than the 0 of a game that is over.
-                let mut values = [0.0; CHUNK];
+            let table = &mut known[0];
+            table.fill(&layer.keys, &layer.values);
+            // No move is worth less than the 0 of a game that is over.
+            let mut values = vec![0.0; states.len()];
+            for (chunk, values) in states.chunks(CHUNK).zip(values.chunks_mut(CHUNK)) {
                 for each in moves.list(&self.keys, chunk) {
                     let best = &mut values[usize::from(each.state)];
-                    *best = f64::max(*best, f64::from(each.points) + afterstates[&each.after]);
+                    *best = f64::max(*best, f64::from(each.points) + table.value(each.after));
                 }
-                known[0].extend(chunk.iter().copied().zip(values));
             }
+            table.fill(&states, &values);
             control.advance();
         }
         Ok(())
