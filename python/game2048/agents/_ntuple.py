@@ -159,7 +159,7 @@ class NTuple(Agent):
             seconds: Stop after this long.
             episodes: Stop after this many games. On one thread, they repeat exactly.
             seed: Chooses the games; at first 0. A later run goes on with the seed's next ones.
-            threads: They share the weights without locks. `None` takes every core.
+            threads: Each plays its own games, and all train this agent. `None` takes every core.
             learning_rate: At first 1, or 0.1 without coherence. `None` keeps the last run's,
                 as it does for the next two.
             td_lambda: The lambda of TD(lambda); at first 0.5.
