@@ -146,7 +146,11 @@ def test_the_teacher_gets_full_marks(made):
     [
         ("up", [PUZZLE] * 2, TypeError, "a list with an answer for each"),
         (["up"], [PUZZLE] * 2, ValueError, "must hold 2 answers"),
+        ({"?": "up"}, [PUZZLE], TypeError, "a list with an answer for each"),
         ([0], [PUZZLE], TypeError, "answer must be text"),
+        ([[{"generated_text": "up"}]], [PUZZLE], TypeError, "answer must be text"),
+        ([[{"content": ["up"]}]], [PUZZLE], TypeError, "answer must be text"),
+        (["up"], [PUZZLE | {"rewards": [0, 0, 0, np.nan]}], ValueError, "finite"),
         ([], [], ValueError, "at least one"),
         (["up"], PUZZLE, TypeError, "list of dicts"),
         (["up"], [PUZZLE | {"rewards": [0]}], ValueError, "four numbers"),
@@ -155,3 +159,8 @@ def test_the_teacher_gets_full_marks(made):
 def test_bad_grading(answers, rows, error, message):
     with pytest.raises(error, match=message):
         grade(lambda prompts: answers, rows)
+
+
+def test_grades_arguments_in_the_wrong_order():
+    with pytest.raises(TypeError, match="respond must be a function"):
+        grade([PUZZLE], lambda prompts: ["up"])

@@ -224,6 +224,23 @@ def test_a_failing_teacher_moves_nothing():
     assert (env.game.board == ALL_LEGAL).all()
 
 
+def test_a_start_that_perfect_play_does_not_know_is_refused_at_once():
+    env = TextGame2048((2, 3), reward="regret")
+    board = env.reset(seed=0)[1]["board"]
+    with pytest.raises(ValueError, match="no game reaches"):
+        env.reset(options={"board": [[2, 0, 0], [0, 0, 0]]})
+    assert (env.game.board == board).all()
+
+
+def test_games_in_other_processes():
+    envs = gymnasium.make_vec(
+        "game2048/TextGame2048-v0", 2, "async", vector_kwargs={"shared_memory": False}
+    )
+    prompts, _ = envs.reset(seed=0)
+    envs.close()
+    assert prompts == tuple(TextGame2048().reset(seed=seed)[0] for seed in (0, 1))
+
+
 def test_trls_environment_pays_the_score():
     env, plain = trl.Environment(format="markdown"), Game2048()
     for seed in (1, 2):

@@ -116,6 +116,17 @@ def test_a_bad_step_changes_no_game(server):
         assert client.step({"answer": "x" * 99_995 + " left"}).observation["action"] == 3
 
 
+def test_an_answer_that_is_cut_inside_a_character(server):
+    with client_of(server) as client:
+        client.reset(seed=0)
+        assert client.step({"answer": "<move>left</move> \ud83d"}).observation["action"] == 3
+
+
+def test_a_new_connection_does_not_play_before_a_reset(server):
+    with client_of(server) as client, pytest.raises(RuntimeError, match="call reset first"):
+        client.step({"answer": "left"})
+
+
 def test_a_broken_or_huge_message_costs_others_nothing(server):
     with bystander(server), socket_of(server) as socket:
         socket.send("{")
@@ -132,13 +143,14 @@ def test_plain_http(server):
     prompt = TextGame2048().reset(seed=4)[0]
     assert post("/reset", {"seed": 4}).json()["observation"]["prompt"] == prompt
     assert post("/reset", {"board": DEAD}).status_code == 422
+    assert post("/step", {"action": {"answer": "left"}}).status_code == 422
     assert post("/step", {"action": {"answer": "x" * 2**20}}).status_code == 413
     assert requests.get(server + "/metadata", timeout=60).json()["name"] == "game2048"
 
 
 def test_a_closed_game_is_over():
     env = game2048.openenv.Environment(size=5)
-    assert len(env.step(game2048.openenv.Action(answer="left")).board) == 5
+    assert len(env.reset().board) == 5
     env.close()
     with pytest.raises(ValueError, match="connect again"):
         env.reset()

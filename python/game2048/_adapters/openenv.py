@@ -2,13 +2,13 @@
 
 import functools
 import uuid
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from openenv.core import env_server
 from openenv.core.env_server.types import EnvironmentMetadata
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from .._common.numbers import check_count
@@ -23,10 +23,17 @@ MAX_GAMES = 4096
 IDLE_SECONDS = 3600
 
 
+def _whole_characters(answer: object) -> object:
+    # OpenEnv would fail to report half of a surrogate pair, and then drop the client's game.
+    return answer.encode(errors="replace").decode() if isinstance(answer, str) else answer
+
+
 class Action(env_server.Action):
     """A model's answer."""
 
-    answer: str = Field(max_length=MAX_ANSWER_CHARACTERS, description="Text that names a move.")
+    answer: Annotated[str, BeforeValidator(_whole_characters)] = Field(
+        max_length=MAX_ANSWER_CHARACTERS, description="Text that names a move."
+    )
 
 
 class Observation(env_server.Observation):
@@ -75,6 +82,9 @@ class Environment(env_server.Environment[Action, Observation, env_server.State])
     def step(self, action: Action, timeout_s: float | None = None, **_: Any) -> Observation:
         """Play the move that the answer names."""
         self._check_open()
+        # OpenEnv's client connects again by itself, and must not play on in a different game.
+        if self._state.episode_id is None:
+            raise ValueError("this connection has no game yet: call reset first, over a WebSocket")
         prompt, reward, _terminated, truncated, info = self._env.step(action.answer)
         self._state.step_count += 1
         return self._observation(prompt, reward, truncated, info)

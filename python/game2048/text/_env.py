@@ -1,5 +1,6 @@
 """The game as a Gymnasium environment over text."""
 
+import copy
 import math
 import string
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from gymnasium import spaces
 
 from .._common.types import Info, Seed, Size
 from .._games.game2048.envs import Game2048
-from ..agents import Agent
+from ..agents import Agent, Solution
 from ._answers import parse_move
 from ._prompts import ANSWER_FORM, MOVE_NAMES, Format, check_format, prompt, rules_in_words
 from ._teachers import ILLEGAL_REWARD, judge, teacher_for
@@ -86,6 +87,11 @@ class TextGame2048(gymnasium.Env[str, str]):
         self, *, seed: Seed | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[str, Info]:
         """Start an episode as `Game2048.reset` does, and return `(prompt, info)`."""
+        if options and self._pays_regret and isinstance(teacher := self._its_teacher(), Solution):
+            # It knows only the positions that play reaches. Any other would fail at every step.
+            trial = copy.copy(self.game)
+            trial.reset(seed=seed, options=options)
+            judge(teacher, trial._cells())
         _, info = self.game.reset(seed=seed, options=options)
         super().reset(seed=None if seed is None else int(seed))
         self._start_counting()
@@ -118,8 +124,10 @@ class TextGame2048(gymnasium.Env[str, str]):
         """None where the engine's reward stands."""
         if not (self._pays_regret and self.game.action_masks()[move]):
             return None
-        teacher = teacher_for(self.game, None) if self._teacher is None else self._teacher
-        return float(judge(teacher, self.game._cells())[0][move])
+        return float(judge(self._its_teacher(), self.game._cells())[0][move])
+
+    def _its_teacher(self) -> Agent:
+        return teacher_for(self.game, None) if self._teacher is None else self._teacher
 
     def _shown(self, info: Info, action: int, note: str) -> tuple[str, Info]:
         board = self.game.board

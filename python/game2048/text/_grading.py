@@ -74,6 +74,8 @@ def grade(
         respond: Is called once, with the list of all prompts, and returns an answer for each.
         puzzles: What `puzzles` gave, or a dataset with its columns.
     """
+    if not callable(respond):
+        raise TypeError(f"respond must be a function from prompts to answers, got {respond!r:.60}")
     rows = list(puzzles)
     if not all(isinstance(row, Mapping) and {"prompt", "rewards"} <= row.keys() for row in rows):
         raise TypeError("puzzles must be a list of dicts with a 'prompt' and 'rewards'")
@@ -101,12 +103,14 @@ def _table(rewards: ArrayLike) -> NDArray[np.float64]:
     table = as_floats("rewards", rewards)
     if table.shape != (0,) and table.shape[1:] != (4,):
         raise ValueError(f"rewards must hold four numbers a puzzle, got shape {table.shape}")
+    if not np.isfinite(table).all():
+        raise ValueError("rewards must be finite numbers")
     return table.reshape(-1, 4)
 
 
 def _moves(name: str, answers: Iterable[Answer], count: int) -> NDArray[np.int64]:
     """-1 stands for an unreadable answer."""
-    if isinstance(answers, str) or not isinstance(answers, Iterable):
+    if isinstance(answers, str | Mapping) or not isinstance(answers, Iterable):
         raise TypeError(
             f"{name} must be a list with an answer for each puzzle, got {answers!r:.60}"
         )
@@ -118,11 +122,15 @@ def _moves(name: str, answers: Iterable[Answer], count: int) -> NDArray[np.int64
 
 def _text(answer: Any) -> Any:
     """A chat's last message. `parse_move` refuses whatever is not text after that."""
-    if isinstance(answer, list | tuple) and all(isinstance(each, Mapping) for each in answer):
+    if _holds_dicts(answer) and all(each.keys() & {"role", "content"} for each in answer):
         answer = answer[-1].get("content") if answer else None
-        if isinstance(answer, list):
+        if _holds_dicts(answer):
             return "".join(part.get("text", "") for part in answer)
     return answer
+
+
+def _holds_dicts(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(each, Mapping) for each in value)
 
 
 def _earned(table: NDArray[np.float64], moves: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -64,7 +64,7 @@ def puzzles(
             if len(totals) > _PATIENCE and len(found) - totals[-_PATIENCE - 1] < _PATIENCE:
                 raise ValueError(
                     f"count is too large: games on this board gave only {len(found):,} positions "
-                    f"that suit a puzzle, and not {count:,}. The teacher must prefer some moves."
+                    f"in which the teacher prefers some moves to others, and not {count:,}"
                 )
             positions = next(rounds)
             rewards, stakes = judge(teacher, positions)
