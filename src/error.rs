@@ -23,6 +23,8 @@ pub enum Error {
         /// The game's index, in a batch.
         game: Option<usize>,
     },
+    /// Files could not be kept; the text says why.
+    Storage(String),
     /// A long call was told to stop.
     Stopped,
 }
@@ -35,7 +37,7 @@ impl Error {
     /// Says where the fault lies, as in `boards[3]: …`.
     pub(crate) fn within(self, place: impl Display) -> Self {
         match self {
-            Self::Stopped => self,
+            Self::Stopped | Self::Storage(_) => self,
             _ => Self::Invalid(format!("{place}: {self}")),
         }
     }
@@ -44,7 +46,7 @@ impl Error {
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Invalid(message) => f.write_str(message),
+            Self::Invalid(message) | Self::Storage(message) => f.write_str(message),
             Self::IllegalMove { game, action } => {
                 write!(f, "action {action} is illegal")?;
                 if let Some(game) = game {

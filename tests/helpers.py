@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from game2048 import Game2048
+from game2048 import Game2048, agents
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
@@ -70,6 +70,12 @@ def assert_chi_square_fits(counts, expected):
     freedom = counts.size - 1
     bound = freedom * (1 - 2 / (9 * freedom) + 4.75 * np.sqrt(2 / (9 * freedom))) ** 3
     assert ((counts - expected) ** 2 / expected).sum() < bound
+
+
+def shrink_expert(monkeypatch, cache):
+    """Both of its levels then build in a moment, into this folder."""
+    monkeypatch.setattr(agents._expert, "LEVELS", dict.fromkeys(["quick", "best"], "tiny"))
+    monkeypatch.setenv("GAME2048_CACHE", str(cache))
 
 
 def python_blocks(markdown):

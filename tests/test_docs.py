@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import ROOT, python_blocks
+from helpers import ROOT, python_blocks, shrink_expert
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -18,6 +18,7 @@ def examples(path):
 @pytest.mark.parametrize("path", [p for p in PAGES if examples(p)], ids=lambda p: p.name)
 def test_examples_run(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    shrink_expert(monkeypatch, tmp_path)
     namespace = {"__name__": "__main__"}
     for example in examples(path):
         exec(compile(example, path.name, "exec"), namespace)

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsIndex, TypeAlias, TypeVar, final
+from pathlib import Path
+from typing import Any, ClassVar, SupportsIndex, TypeAlias, TypeVar, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -130,12 +131,15 @@ class Replay:
 
 @final
 class Agent:
+    EXPERT_STEPS: ClassVar[int]
     @staticmethod
     def random() -> Agent: ...
     @staticmethod
     def greedy() -> Agent: ...
     @staticmethod
     def monte_carlo(playouts: object, horizon: object) -> Agent: ...
+    @staticmethod
+    def expert(level: str, cache: Path, progress: _Progress) -> Agent: ...
     @staticmethod
     def expectimax(arguments: dict[str, Any], value: NTuple | None) -> Agent: ...
     def act(self, question: tuple[Any, ...]) -> NDArray[np.int64]: ...

@@ -13,6 +13,7 @@
 mod baselines;
 mod evaluation;
 mod expectimax;
+mod expert;
 mod heuristic;
 mod monte_carlo;
 mod network;
@@ -24,6 +25,7 @@ pub(crate) use evaluation::roll_out;
 pub use evaluation::{Played, evaluate};
 pub(crate) use expectimax::{BatchedSearch, Objective};
 pub use expectimax::{Expectimax, Search};
+pub use expert::{Expert, Level};
 pub use monte_carlo::MonteCarlo;
 pub use ntuple::{Design, Episode, Learning, NTuple, Plan, Record};
 pub use solver::Solution;

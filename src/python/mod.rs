@@ -10,7 +10,7 @@ mod outputs;
 mod supervise;
 mod xla;
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::env::MAX_GAMES;
@@ -33,6 +33,7 @@ impl From<Error> for PyErr {
             Error::Invalid(_) => PyValueError::new_err(message),
             Error::IllegalMove { .. } => IllegalMoveError::new_err(message),
             Error::ResetNeeded { .. } => ResetNeeded::new_err(message),
+            Error::Storage(_) => PyOSError::new_err(message),
             Error::Stopped => PyKeyboardInterrupt::new_err(message),
         }
     }

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._common.console import say
-from . import bench, demo, evaluating, hinting, playing, serving, training, watching
+from . import bench, caching, demo, evaluating, hinting, playing, serving, training, watching
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -17,7 +17,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"game2048 {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
-    for command in (demo, bench, training, evaluating, playing, watching, hinting, serving):
+    listed = demo, bench, training, evaluating, playing, watching, hinting, serving, caching
+    for command in listed:
         command.add_to(commands)
     return parser
 

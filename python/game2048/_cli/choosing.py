@@ -15,6 +15,8 @@ AGENTS: dict[str, type[agents.Agent]] = {
     "montecarlo": agents.MonteCarlo,
     "expectimax": agents.Expectimax,
     "perfect": agents.Solution,
+    "expert": agents.Expert,
+    "expert-best": agents.Expert,
 }
 DEFAULT_GAME = "2048"
 PRETRAINED = "pretrained"
@@ -130,6 +132,11 @@ def choose(
             return agents.Expectimax(**search, **ruled)
         case "perfect":
             return agents.Solution(size or 4, **ruled)
+        case "expert" | "expert-best":
+            # The agent would say so too, but only after building its cache.
+            if size not in (None, (4, 4)) or rules not in (None, Rules()):
+                raise ValueError("The expert plays only on 4x4, and under the classic rules.")
+            return agents.Expert("quick" if name == "expert" else "best")
     if name == PRETRAINED and not Path(name).is_file():
         trained = agents.NTuple.pretrained()
     elif Path(name).exists():

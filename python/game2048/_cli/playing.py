@@ -54,8 +54,7 @@ def run(
     seed: int | None,
     source: str | None,
 ) -> None:
-    for module in ("prompt_toolkit", "platformdirs"):
-        require(module, "terminal")
+    require("prompt_toolkit", "terminal")
     is_new = new or seed is not None or source is not None
     if path and path.exists() and is_new and not new:
         raise ValueError(f"{path} already exists. Add --new to start a game in its place.")

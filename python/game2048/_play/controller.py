@@ -10,7 +10,7 @@ from .._common.types import Policy
 from .._envs.registry import classes_of
 from .._envs.single import SingleEnv
 from .._games.game2048.envs import Game2048
-from ..agents import Agent, Expectimax
+from ..agents import Agent, Expectimax, Expert
 from ..agents._playing import check_agent
 
 
@@ -18,11 +18,16 @@ class Hint(NamedTuple):
     action: int
     values: list[float] | None
     """What each move is worth, with -inf for the illegal ones. A policy has none."""
+    decimals: int = 1
 
     def labels(self) -> list[str]:
         """The values as text."""
         values = self.values or []
-        decimals = 0 if max((abs(v) for v in values if math.isfinite(v)), default=0) >= 100 else 1
+        decimals = (
+            0
+            if max((abs(v) for v in values if math.isfinite(v)), default=0) >= 100
+            else self.decimals
+        )
         values = [round(value, decimals) + 0.0 for value in values]  # never "-0"
         return [f"{v:,.{decimals}f}" if math.isfinite(v) else "illegal" for v in values]
 
@@ -34,7 +39,7 @@ def ask_agent(agent: Agent, cells: Any) -> Hint:
     action = values.argmax() if is_plain else agent.act(cells)
     if isinstance(agent, Expectimax) and agent.value is None:
         values = values - values.max()  # only their differences mean something
-    return Hint(int(action), values.tolist())
+    return Hint(int(action), values.tolist(), 2 if isinstance(agent, Expert) else 1)
 
 
 class Controller:

@@ -3,6 +3,7 @@
 from .._common import pickles as _pickles
 from ._agent import Agent
 from ._expectimax import Expectimax
+from ._expert import Expert
 from ._history import History
 from ._ntuple import NTuple
 from ._report import Comparison, Report
@@ -14,6 +15,7 @@ __all__ = [
     "Agent",
     "Comparison",
     "Expectimax",
+    "Expert",
     "Greedy",
     "History",
     "MonteCarlo",

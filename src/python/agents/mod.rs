@@ -5,6 +5,7 @@ pub mod rollout;
 mod search;
 mod solver;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
@@ -17,7 +18,7 @@ use super::arguments::{integer, threads};
 use super::arrays::Dtype;
 use super::games::PositionArray;
 use super::supervise::supervise;
-use crate::agents::{self, Control, Expectimax, MonteCarlo, Player};
+use crate::agents::{self, Control, Expectimax, Expert, Level, MonteCarlo, Player};
 
 /// Any agent that needs no Python to move.
 #[pyclass(frozen, module = "game2048._core")]
@@ -100,6 +101,17 @@ impl Agent {
             count("playouts", playouts)?,
             count("horizon", horizon)?,
         )?))
+    }
+
+    #[classattr]
+    const EXPERT_STEPS: u64 = Expert::STEPS;
+
+    /// `progress` gets the amount built, which ends at `EXPERT_STEPS`.
+    #[staticmethod]
+    fn expert(level: &str, cache: PathBuf, progress: &Object<'_>) -> PyResult<Self> {
+        let level = Level::named(level)?;
+        let expert = supervise(progress, |control| Expert::open(level, &cache, control))?;
+        Ok(Self::searching(expert))
     }
 
     /// From a dict of `Expectimax`'s arguments.

@@ -1,0 +1,52 @@
+"""`game2048 cache`."""
+
+import re
+import shutil
+from pathlib import Path
+
+from ..agents._expert import cache_folder
+from . import options
+
+OURS = re.compile(r"expert-v\d+")
+
+
+def add_to(commands: options.Commands) -> None:
+    add = options.add_command(
+        commands,
+        "cache",
+        run,
+        "Show or clear the files that the expert has computed.",
+        "cache",
+        "cache --clear",
+    )
+    add(
+        "folder",
+        nargs="?",
+        metavar="FOLDER",
+        help="Look in this folder. The default is GAME2048_CACHE, or else your cache folder.",
+    )
+    add("--clear", action="store_true", help="Delete the expert's files, and nothing else.")
+
+
+def run(folder: str | None, clear: bool) -> None:
+    cache = cache_folder(folder)
+    versions = sorted(each for each in cache.glob("*/") if OURS.fullmatch(each.name))
+    if not versions:
+        print(f"The expert has no files in {cache}.")
+    for version in versions:
+        sizes = [each.stat().st_size for each in version.iterdir()]
+        contents = f"{len(sizes):,} files, {sum(sizes) / 2**30:.2f} GiB"
+        if clear:
+            _delete(version)
+        print(f"{'Deleted ' if clear else ''}{version}: {contents}")
+
+
+def _delete(version: Path) -> None:
+    import filelock
+
+    try:
+        with filelock.FileLock(version / "lock", blocking=False):
+            pass
+    except filelock.Timeout:
+        raise ValueError(f"Another process is building {version}. Stop it first.") from None
+    shutil.rmtree(version)

@@ -1,0 +1,131 @@
+//! Trains the risk network by temporal differences, on short games from every stage.
+//!
+//! It takes one thread, so that every build gives the same weights.
+
+use super::cache::{Cache, Entry, Writer};
+use super::features::{Features, Ranks};
+use super::level::Level;
+use super::order::{HOMES, disorder, risk_before};
+use super::risk::{RiskNetwork, risk};
+use super::{Cells, classic_mover, safest};
+use crate::agents::Control;
+use crate::error::Result;
+use crate::game2048::Mover;
+use crate::rng::{Purpose, Stream, choose};
+
+/// The weights learn from this many moves at a time, which are then still in the CPU's cache.
+const STRETCH: usize = 64;
+const LAMBDA: f32 = 0.5;
+/// Enough to build a 2048.
+const GAME_MOVES: usize = 1200;
+/// How many large tiles a game starts with. The tables play most positions that have five or six.
+const START_TILES: [usize; 16] = [0, 1, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 5, 5, 6];
+
+/// The network is stored after each round, so a longer schedule goes on from a shorter one.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Schedule {
+    pub hash_bits: u32,
+    pub moves_per_round: u64,
+    pub rounds: u64,
+}
+
+impl Schedule {
+    fn entry(&self) -> Entry {
+        Entry {
+            name: format!("network-{}", self.rounds),
+            recipe: format!("{} {}", self.hash_bits, self.moves_per_round),
+        }
+    }
+
+    fn up_to(&self, rounds: u64) -> Self {
+        Self { rounds, ..*self }
+    }
+
+    /// The trained network, if the cache has it intact.
+    pub fn load(&self, cache: &Cache) -> Result<Option<RiskNetwork>> {
+        let stored = cache.open_intact(&self.entry());
+        (stored.map(|it| RiskNetwork::from_bytes(self.hash_bits, it.contents()))).transpose()
+    }
+
+    /// The rounds that [`Self::train`] will not have to play again.
+    pub fn rounds_done(&self, cache: &Cache) -> u64 {
+        let is_stored = |&rounds: &u64| cache.open_intact(&self.up_to(rounds).entry()).is_some();
+        (1..=self.rounds).rev().find(is_stored).unwrap_or(0)
+    }
+
+    /// Tells `done` the moves of each game.
+    pub fn train(
+        &self,
+        writer: &Writer,
+        control: &Control,
+        done: impl Fn(u64),
+    ) -> Result<RiskNetwork> {
+        let (first, mover) = (self.rounds_done(writer.cache), classic_mover()?);
+        let network = match self.up_to(first).load(writer.cache)? {
+            Some(network) => network,
+            None => RiskNetwork::untrained(self.hash_bits)?,
+        };
+        for round in first..self.rounds {
+            let (mut stream, mut moves) = (Stream::new(0, Purpose::Training, round), 0);
+            while moves < self.moves_per_round {
+                control.check()?;
+                let played = play(&network, &mover, &mut stream);
+                moves += played;
+                done(played);
+            }
+            writer.write(&self.up_to(round + 1).entry(), &network.to_bytes())?;
+            if self.up_to(round) != Level::Quick.recipe().schedule {
+                writer.remove(&self.up_to(round).entry());
+            }
+        }
+        Ok(network)
+    }
+}
+
+/// Plays and learns from one game, and gives its moves.
+fn play(network: &RiskNetwork, mover: &Mover<16>, stream: &mut Stream) -> u64 {
+    let mut board = start_board(mover, stream);
+    let (mut ranks, mut path) = (Ranks::of(&board), Vec::with_capacity(STRETCH));
+    for played in 0..GAME_MOVES {
+        let moves = mover.moves(&board);
+        let log_odds = network.move_log_odds(&moves, &ranks);
+        let action = safest(&log_odds);
+        if path.len() == STRETCH || !moves.legal[action] {
+            learn(network, &path, risk(log_odds[action]));
+            path.clear();
+        }
+        if !moves.legal[action] {
+            return played as u64;
+        }
+        let after = moves.after[action];
+        ranks = ranks.after(&moves, action);
+        path.push((network.features(ranks.pack(&after)), disorder(&after)));
+        board = mover.spawn(after, stream);
+    }
+    GAME_MOVES as u64
+}
+
+/// TD(λ), backwards from the risk that follows the path.
+fn learn(network: &RiskNetwork, path: &[(Features, f32)], mut later: f32) {
+    for (features, disorder) in path.iter().rev() {
+        let target = risk_before(*disorder, later);
+        let predicted = network.learn(features, target);
+        later = predicted + LAMBDA * (target - predicted);
+    }
+}
+
+/// Some of the tiles from 512 to 32768 at their homes, and two new ones.
+fn start_board(mover: &Mover<16>, stream: &mut Stream) -> Cells {
+    let mut draw = |count: usize| choose(stream.draw(), count as u32).0 as usize;
+    let mut tiles: Vec<u8> = (9..16).rev().collect();
+    let count = START_TILES[draw(START_TILES.len())];
+    while tiles.len() > count {
+        tiles.remove(draw(tiles.len()));
+    }
+    let mut board = [0; 16];
+    for (cell, tile) in HOMES.into_iter().zip(tiles) {
+        board[cell] = tile;
+    }
+    let board = mover.spawn(board, stream);
+    mover.spawn(board, stream)
+}

@@ -1,0 +1,41 @@
+//! Where the large tiles belong: in falling order, in two rows of three at the top left.
+//!
+//! In this order the second row merges to the left, and only its last tile ever has to travel.
+
+use super::Cells;
+
+/// The cells of the largest tile, the second largest and so on.
+pub const HOMES: [usize; 6] = [0, 1, 2, 4, 5, 6];
+
+/// What a tile away from home costs at every move, for a 128, a 256, a 512 and any larger one.
+const COSTS: [f32; 4] = [0.000_25, 0.001, 0.003, 0.005];
+const FIRST_COSTLY: usize = 7;
+/// The largest tile's cost is this much higher.
+const CORNER_FACTOR: f32 = 1.5;
+/// A tile's twin costs this share, wherever it is.
+const TWIN_SHARE: f32 = 0.3;
+
+/// Disorder loses a game only thousands of moves later, which is too late to learn from. So it
+/// counts as this chance of losing at once.
+pub fn disorder(board: &Cells) -> f32 {
+    let mut kinds = board.iter().fold(1u64, |kinds, &tile| kinds | 1 << tile);
+    let (mut sum, mut factor) = (0.0, CORNER_FACTOR);
+    for home in HOMES {
+        let tile = kinds.ilog2() as u8;
+        let Some(size) = usize::from(tile).checked_sub(FIRST_COSTLY) else {
+            break;
+        };
+        let twins = board.iter().map(|&it| u8::from(it == tile)).sum::<u8>() - 1;
+        let astray = f32::from(board[home] != tile) + TWIN_SHARE * f32::from(twins);
+        sum += factor * astray * COSTS[size.min(COSTS.len() - 1)];
+        (kinds, factor) = (kinds ^ 1 << tile, 1.0);
+    }
+    sum
+}
+
+/// The risk in an afterstate, given its `disorder` and the mean risk of the positions that follow it.
+pub fn risk_before(disorder: f32, later: f32) -> f32 {
+    /// A risk looks about a hundred moves ahead.
+    const DISCOUNT: f32 = 0.99;
+    disorder + (1.0 - disorder) * DISCOUNT * later
+}
