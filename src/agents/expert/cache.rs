@@ -34,7 +34,7 @@ pub struct Stored(Mmap);
 /// Other builders wait until this is dropped, or its process ends.
 pub struct Writer<'a> {
     pub cache: &'a Cache,
-    _lock: File,
+    pub(super) lock: File,
 }
 
 impl Cache {
@@ -65,12 +65,7 @@ impl Cache {
         let lock = opened.map_err(|error| self.failure(error))?;
         loop {
             match lock.try_lock() {
-                Ok(()) => {
-                    return Ok(Writer {
-                        cache: self,
-                        _lock: lock,
-                    });
-                }
+                Ok(()) => return Ok(Writer { cache: self, lock }),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(100)),
                 Err(TryLockError::Error(error)) => return Err(self.failure(error)),
             }
@@ -86,7 +81,7 @@ impl Cache {
         let folder = self.folder.display();
         Error::Storage(format!(
             "the expert cannot keep its files in {folder}: {cause}. \
-             To choose another folder, set GAME2048_CACHE."
+             To choose another folder, set GAME2048_CACHE or the argument cache."
         ))
     }
 }
@@ -121,6 +116,13 @@ impl Writer<'_> {
     pub fn remove(&self, entry: &Entry) {
         // A file that stays does no harm.
         let _ = fs::remove_file(self.cache.folder.join(&entry.name));
+    }
+}
+
+impl Drop for Writer<'_> {
+    /// Closing the file is not enough: a process that was forked meanwhile would keep the lock.
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
     }
 }
 

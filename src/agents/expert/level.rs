@@ -51,7 +51,7 @@ impl Level {
 }
 
 impl Recipe {
-    /// About what this many positions and networks take.
+    /// About what this many positions and networks take. Packed, a position averages 0.7 bytes.
     pub fn bytes(&self, positions: u64, networks: u64) -> u64 {
         positions * 7 / 10 + networks * RiskNetwork::bytes(self.schedule.hash_bits) as u64
     }

@@ -56,7 +56,8 @@ impl Expert {
     pub const STEPS: u64 = 1 << 48;
 
     /// Computes what the folder `cache` lacks, on every core. If another process is doing so, it
-    /// waits for that one. Too little memory or disk is refused at the start.
+    /// waits for that one. Too little memory or disk is refused at the start, and a later failure
+    /// stops `control`.
     pub fn open(level: Level, cache: &Path, control: &Control) -> Result<Self> {
         let (recipe, cache) = (level.recipe(), Cache::new(cache));
         let tables = Tables::new(recipe)?;
@@ -91,10 +92,18 @@ fn build(
     let step = Expert::STEPS / (1 + positions + moves * POSITIONS_PER_MOVE);
     let done = |positions: u64| control.advance_by(positions.saturating_mul(step));
     std::thread::scope(|scope| {
-        let training = scope
-            .spawn(|| schedule.train(&writer, control, |moves| done(moves * POSITIONS_PER_MOVE)));
-        let built = tables.build(&writer, control, done);
-        built.and(training.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        // If one of the two fails, the other must not hold back the error for minutes.
+        let stop = |_: &Error| control.stop();
+        let trained = move |moves| done(moves * POSITIONS_PER_MOVE);
+        let writer = &writer;
+        let training =
+            scope.spawn(move || schedule.train(writer, control, trained).inspect_err(stop));
+        let built = tables.build(writer, control, done).inspect_err(stop);
+        let network = training.join().unwrap_or_else(|panic| resume_unwind(panic));
+        match built {
+            Err(Error::Stopped) => network.and(Err(Error::Stopped)),
+            _ => built.and(network),
+        }
     })
 }
 

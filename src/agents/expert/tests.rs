@@ -93,7 +93,10 @@ fn a_tiny_table_has_the_risks_of_a_naive_solution() {
     let mut start = REAL_WALL;
     start[15] = 1;
     let risk = naive.position_risk(start);
-    assert!(0.01 < risk && risk < 0.99, "the small game is trivial: {risk}");
+    assert!(
+        0.01 < risk && risk < 0.99,
+        "the small game is trivial: {risk}"
+    );
 
     let reached = naive.known.keys().filter(|it| naive.is_within_limits(it));
     let reached: Vec<Cells> = reached.copied().collect();
@@ -152,4 +155,36 @@ fn too_little_disk_is_refused_with_the_amount() {
         .unwrap()
         .check_room(1 << 60);
     assert!(matches!(refusal, Err(Error::Storage(it)) if it.contains("1073741824.0 GiB")));
+}
+
+/// How the tiny level's build fails if a folder stands in the place of the file `blocked`.
+fn failure_without(blocked: &str, moves_per_round: u64) -> Error {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir_all(folder.path().join("expert-v1").join(blocked)).unwrap();
+    let mut recipe = Recipe {
+        ..*Level::Tiny.recipe()
+    };
+    recipe.schedule.moves_per_round = moves_per_round;
+    let (tables, cache) = (Tables::new(&recipe).unwrap(), Cache::new(folder.path()));
+    let built = build(&recipe, &tables, &cache, &Control::default());
+    built.err().unwrap()
+}
+
+#[test]
+fn a_failed_write_ends_the_whole_build_with_its_own_error() {
+    let endless = 1 << 40;
+    for (blocked, moves_per_round) in [("table-11-8-6", endless), ("network-1", 1)] {
+        let failure = failure_without(blocked, moves_per_round);
+        assert!(matches!(failure, Error::Storage(_)), "{blocked}: {failure}");
+    }
+}
+
+#[test]
+fn a_process_forked_during_a_build_does_not_keep_the_lock() {
+    let (folder, control) = (tempfile::tempdir().unwrap(), Control::default());
+    let cache = Cache::new(folder.path());
+    let _inherited = cache.writer(&control).unwrap().lock.try_clone().unwrap();
+    // Stopped, it fails where it would wait.
+    control.stop();
+    assert!(cache.writer(&control).is_ok());
 }
