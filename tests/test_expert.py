@@ -186,6 +186,13 @@ def test_the_commands_know_it(name, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out) != {}
 
 
+def test_a_hint_shows_three_decimals_since_safe_moves_differ_little(tmp_path, capsys):
+    board = tmp_path / "board.txt"
+    board.write_text(str(game2048.encode(IN_THE_TABLE, "values").tolist()))
+    assert main(["hint", str(board), "--agent", "expert"]) == 0
+    assert f" {agents.Expert().action_values(IN_THE_TABLE)[0]:.3f}\n" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("option", ["--size=3", "--rules=chain", "--depth=2", "--game=match3"])
 def test_the_commands_refuse_before_building(option, files, capsys):
     assert main(["eval", "expert", option]) == 1
@@ -205,3 +212,12 @@ def test_the_cache_command_shows_and_clears_only_our_files(files, capsys):
     assert "Another process is building" in capsys.readouterr().err
     assert main(["cache", "--clear", str(files.parent)]) == 0
     assert [each.name for each in files.parent.iterdir()] == ["expert-notes"]
+
+
+def test_the_cache_command_passes_over_a_file_that_has_just_gone(files, capsys):
+    files.mkdir(parents=True)
+    (files / "network-1").touch()
+    (files / "network-2.partial").symlink_to("gone")
+    (files.parent / "expert-v2").touch()
+    assert main(["cache"]) == 0
+    assert capsys.readouterr().out == f"{files}: 1 files, 0.00 GiB\n"

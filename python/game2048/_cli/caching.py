@@ -1,7 +1,9 @@
 """`game2048 cache`."""
 
+import contextlib
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..agents._expert import cache_folder
@@ -30,15 +32,22 @@ def add_to(commands: options.Commands) -> None:
 
 def run(folder: str | None, clear: bool) -> None:
     cache = cache_folder(folder)
-    versions = sorted(each for each in cache.glob("*/") if OURS.fullmatch(each.name))
+    versions = sorted(it for it in cache.glob("*") if OURS.fullmatch(it.name) and it.is_dir())
     if not versions:
         print(f"The expert has no files in {cache}.")
     for version in versions:
-        sizes = [each.stat().st_size for each in version.iterdir()]
+        sizes = list(_sizes(version))
         contents = f"{len(sizes):,} files, {sum(sizes) / 2**30:.2f} GiB"
         if clear:
             _delete(version)
         print(f"{'Deleted ' if clear else ''}{version}: {contents}")
+
+
+def _sizes(version: Path) -> Iterator[int]:
+    for each in version.iterdir():
+        # A build that is running renames and removes files.
+        with contextlib.suppress(FileNotFoundError):
+            yield each.stat().st_size
 
 
 def _delete(version: Path) -> None:

@@ -39,7 +39,7 @@ def ask_agent(agent: Agent, cells: Any) -> Hint:
     action = values.argmax() if is_plain else agent.act(cells)
     if isinstance(agent, Expectimax) and agent.value is None:
         values = values - values.max()  # only their differences mean something
-    return Hint(int(action), values.tolist(), 2 if isinstance(agent, Expert) else 1)
+    return Hint(int(action), values.tolist(), 3 if isinstance(agent, Expert) else 1)
 
 
 class Controller:
