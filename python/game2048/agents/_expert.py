@@ -17,7 +17,7 @@ def cache_folder(chosen: str | os.PathLike[str] | None = None) -> Path:
     import platformdirs
 
     usual = platformdirs.user_cache_path("game2048", appauthor=False)
-    return Path(chosen or os.environ.get("GAME2048_CACHE") or usual).expanduser().absolute()
+    return Path(os.path.expanduser(chosen or os.environ.get("GAME2048_CACHE") or usual)).absolute()
 
 
 class Expert(Agent):
