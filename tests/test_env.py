@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import ONE_MOVE_LEFT, board_of, play, started, values_of
+from helpers import ONE_MOVE_LEFT, board_of, play, run_python, started, values_of
 from numpy.testing import assert_equal
 
 import game2048
@@ -240,6 +240,8 @@ def test_render():
 
 
 def test_only_the_documented_names_are_public():
-    public = {name for name in dir(game2048) if not name.startswith("_")}
+    # In a new process, since other tests import the modules of the extras.
+    names = run_python("-c", "import game2048; print(*dir(game2048))").stdout.split()
+    public = {name for name in names if not name.startswith("_")}
     assert public == set(game2048.__all__) - {"__version__"}
     assert all(getattr(game2048, name).__doc__ for name in public)
