@@ -71,6 +71,14 @@ def test_a_game_whose_kernel_is_gone_says_so(end, lab):
     keep_screenshot(root, "gone")
 
 
+def test_a_game_that_sends_nothing_also_learns_of_a_restart(lab):
+    [root] = lab.show(START + "widget")
+    expect_buttons(root, ["New Game", "Hint", "Autoplay"])
+    lab.page.evaluate(f"async () => {{ await {lab.PANEL}.sessionContext.restartKernel(); }}")
+    lab.connect()
+    expect(root).to_contain_text("This game's kernel has stopped")
+
+
 def test_an_untrusted_notebook_shows_the_captioned_picture(lab):
     lab.show(START + "widget")
     lab.page.evaluate(f"() => {{ {lab.PANEL}.content.model.cells.get(0).trusted = false; }}")

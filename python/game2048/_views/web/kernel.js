@@ -19,13 +19,14 @@ class Kernel {
       "change:_cell_events": () => this.ping(),
       comm_live_update: () => this.isCutOff() && this.lose(),
     };
-    // In JupyterLab, a widget is told of a restart, but not of a shutdown or a change of kernel.
-    this.disposed = model.widget_manager?.kernel?.disposed;
+    // In JupyterLab, a widget is not always told that its kernel has ended, so it asks the kernel.
+    this.connection = model.widget_manager?.kernel;
   }
 
   open() {
     for (const [name, handler] of Object.entries(this.events)) this.model.on(name, handler);
-    this.disposed?.connect(this.lose, this);
+    this.connection?.disposed?.connect(this.lose, this);
+    this.connection?.statusChanged?.connect(this.noteStatus, this);
     if (this.isCutOff()) this.lose();
     this.ping();
   }
@@ -33,11 +34,16 @@ class Kernel {
   close() {
     clearTimeout(this.timer);
     for (const [name, handler] of Object.entries(this.events)) this.model.off(name, handler);
-    this.disposed?.disconnect(this.lose, this);
+    this.connection?.disposed?.disconnect(this.lose, this);
+    this.connection?.statusChanged?.disconnect(this.noteStatus, this);
   }
 
   isCutOff() {
     return this.parent.classList.contains("jupyter-widgets-disconnected");
+  }
+
+  noteStatus(_, status) {
+    if (["restarting", "autorestarting", "dead"].includes(status)) this.lose();
   }
 
   lose() {
