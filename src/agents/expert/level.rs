@@ -60,9 +60,10 @@ impl Recipe {
 /// From this risk on, the search takes over from a table, since it may also move the wall. Where
 /// the target needs nearly every free cell, that seldom helps.
 pub fn hopeless_risk(formation: &Formation) -> f32 {
-    match usize::from(formation.target) + 1 >= formation.free_cells().count() {
-        true => 0.8,
-        false => 0.5,
+    match formation.free_cells().count() - usize::from(formation.target) {
+        0 => 1.0,
+        1 => 0.8,
+        _ => 0.5,
     }
 }
 
@@ -78,12 +79,14 @@ const QUICK: Recipe = Recipe {
 };
 
 const BEST: Recipe = Recipe {
-    formations: &[TEN_512, ELEVEN_512, TEN_256, ELEVEN_256, ELEVEN_128],
+    formations: &[
+        TEN_1024, TEN_512, ELEVEN_512, TEN_256, ELEVEN_256, ELEVEN_128,
+    ],
     schedule: Schedule {
         rounds: 24,
         ..QUICK.schedule
     },
-    threshold: 0.012,
+    threshold: 0.008,
     ..QUICK
 };
 
@@ -114,6 +117,11 @@ const ELEVEN_512: Formation = Formation {
 };
 const TEN_256: Formation = ten(8, [7, 6, 6, 6, 6]);
 const TEN_512: Formation = ten(9, [8, 7, 7, 7, 7]);
+/// The last step to 65536.
+const TEN_1024: Formation = Formation {
+    copies: [6, 5, 4, 3, 2, 2],
+    ..ten(10, [9, 7, 7, 7, 7])
+};
 
 /// A wall of five.
 const fn eleven(target: u8, last_limits: [u8; 5]) -> Formation {
