@@ -23,11 +23,8 @@ class Hint(NamedTuple):
     def labels(self) -> list[str]:
         """The values as text."""
         values = self.values or []
-        decimals = (
-            0
-            if max((abs(v) for v in values if math.isfinite(v)), default=0) >= 100
-            else self.decimals
-        )
+        largest = max((abs(v) for v in values if math.isfinite(v)), default=0)
+        decimals = 0 if largest >= 100 else self.decimals
         values = [round(value, decimals) + 0.0 for value in values]  # never "-0"
         return [f"{v:,.{decimals}f}" if math.isfinite(v) else "illegal" for v in values]
 

@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 from .. import _core
 from .._common.progress import ProgressBar
+from .._common.types import PathLike
 from ._agent import Agent
 
 # Each level's name in the engine.
 LEVELS = {"quick": "quick", "best": "best"}
 
 
-def cache_folder(chosen: str | os.PathLike[str] | None = None) -> Path:
+def cache_folder(chosen: PathLike | None = None) -> Path:
     import platformdirs
 
     usual = platformdirs.user_cache_path("game2048", appauthor=False)
@@ -44,7 +45,7 @@ class Expert(Agent):
         self,
         level: Literal["quick", "best"] = "quick",
         *,
-        cache: str | os.PathLike[str] | None = None,
+        cache: PathLike | None = None,
         progress: bool = True,
     ) -> None:
         if not isinstance(level, str) or level not in LEVELS:
