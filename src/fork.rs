@@ -13,15 +13,18 @@ fn close_gate() -> MutexGuard<'static, ()> {
 
 /// Runs `work`, which must be short. A `fork` in another thread waits for its end.
 pub fn postponed<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(unix)]
     install_handlers();
     let _closed = close_gate();
     work()
 }
 
+#[cfg(not(unix))]
+pub fn install_handlers() {}
+
+/// A `fork` during the first call would hang its child, so Python makes that call at import.
 #[cfg(unix)]
 #[allow(unsafe_code)]
-fn install_handlers() {
+pub fn install_handlers() {
     use std::cell::Cell;
     use std::sync::Once;
 

@@ -9,9 +9,11 @@ use numpy::{
     Element, PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods, dtype,
 };
 use pyo3::exceptions::PyTypeError;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
-use pyo3::{ffi, intern};
+
+use super::statics::{intern, numpy_module};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dtype {
@@ -284,11 +286,4 @@ pub fn read_floats(array: &Bound<'_, PyAny>, out: &mut [f64]) -> PyResult<()> {
     let copy = |items: &[f64]| (items.len() == out.len()).then(|| out.copy_from_slice(items));
     let copied = Input::new(array)?.read(copy).flatten();
     copied.ok_or_else(|| PyTypeError::new_err(format!("expected {} float64 numbers", out.len())))
-}
-
-pub fn numpy_module(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
-    static NUMPY: pyo3::sync::PyOnceLock<Py<PyModule>> = pyo3::sync::PyOnceLock::new();
-    Ok(NUMPY
-        .get_or_try_init(py, || py.import("numpy").map(Bound::unbind))?
-        .bind(py))
 }

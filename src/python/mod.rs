@@ -7,6 +7,7 @@ mod envs;
 mod files;
 mod games;
 mod outputs;
+mod statics;
 mod supervise;
 mod xla;
 
@@ -91,6 +92,8 @@ mod _core {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         // A bad `GAME2048_SIMD` fails the import, and so never a step that is half done.
         crate::Backend::selected()?;
+        crate::fork::install_handlers();
+        super::statics::fill(module.py())?;
         (super::games::GAMES.iter()).try_for_each(|game| (game.add_functions)(module))
     }
 }

@@ -6,12 +6,12 @@
 use std::slice;
 use std::sync::{Mutex, PoisonError};
 
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString};
 
 use super::Object;
 use super::arrays::{Dtype, Output, Recycler};
+use super::statics::intern;
 use crate::env::{Form, Game};
 use crate::{Backend, Observations, Presentation, Shape, Size, View};
 

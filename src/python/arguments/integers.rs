@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PyTuple};
 
 use super::{integer, shown_shape, wrong_type, wrong_value};
 use crate::Size;
 use crate::env::Workers;
-use crate::python::arrays::{Input, numpy_module};
+use crate::python::arrays::Input;
+use crate::python::statics::{intern, numpy_module};
 use crate::simd::{Backend, dispatch, prefetch};
 
 pub struct Integers<'py> {

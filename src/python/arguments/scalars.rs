@@ -5,13 +5,12 @@ use std::ops::RangeInclusive;
 
 use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyInt, PyString, PyType};
+use pyo3::types::{PyBool, PyInt, PyString};
 
 use crate::env::{MAX_GAMES, MAX_THREADS};
 use crate::python::arrays::Input;
+use crate::python::statics::{intern, numpy_integer};
 
 pub const SEEDS: &str = "an integer from 0 to 2**64 - 1";
 
@@ -76,12 +75,8 @@ pub fn integer(
 }
 
 fn is_other_integer(value: &Bound<'_, PyAny>) -> PyResult<bool> {
-    static NUMPY_INTEGER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     let py = value.py();
-    if value
-        .get_type()
-        .is_subclass(NUMPY_INTEGER.import(py, "numpy", "integer")?)?
-    {
+    if value.get_type().is_subclass(numpy_integer(py)?)? {
         return Ok(true);
     }
     // Tensors claim to be an index even when they are bools or have axes.

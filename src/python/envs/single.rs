@@ -3,7 +3,6 @@
 use std::any::Any;
 
 use pyo3::exceptions::PyTypeError;
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -17,6 +16,7 @@ use crate::python::arguments::{self, boards, flag, integer, resets};
 use crate::python::arrays::{Dtype, Output};
 use crate::python::games::{self, Binding};
 use crate::python::outputs::{self, Observed, Observer, Spaces};
+use crate::python::statics::intern;
 use crate::python::supervise::supervise_if_long;
 use crate::{Reset, Shape, json};
 

@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use pyo3::exceptions::PyRuntimeError;
-use pyo3::intern;
 use pyo3::prelude::*;
+
+use crate::python::statics::intern;
 
 /// Games that `__init__` sets, and that one thread uses at a time.
 pub struct State<T: ?Sized> {

@@ -1,6 +1,5 @@
 //! The native base of `VecGame2048` and the other batches.
 
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -13,6 +12,7 @@ use crate::python::arguments::{Integers, boards, choice, flag, integer, shown_sh
 use crate::python::arrays::{Dtype, Output, Recycler};
 use crate::python::games::{self, Binding};
 use crate::python::outputs::{self, Observed, Observer, Spaces};
+use crate::python::statics::intern;
 use crate::python::supervise::{detach_if_long, supervise_if_long};
 use crate::{Autoreset, Buffers, Outputs, VecSettings, json};
 

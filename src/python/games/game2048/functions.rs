@@ -7,8 +7,9 @@ use pyo3::prelude::*;
 use super::{ACTIONS, PositionArray};
 use crate::python::Object;
 use crate::python::arguments::{self, Integers, flag, settings, shown_shape, wrong_value};
-use crate::python::arrays::{Dtype, Input, Output, numpy_module};
+use crate::python::arrays::{Dtype, Input, Output};
 use crate::python::outputs::{encoded, layout};
+use crate::python::statics::numpy_module;
 use crate::{Action, Encoding, Observations, Presentation, Symmetry};
 
 #[pyfunction]
