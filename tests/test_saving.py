@@ -244,3 +244,14 @@ def test_a_function_in_a_pickle_of_version_1_is_found(module, name):
     function = pickle.loads(f"cgame2048.{module}\n{name}\n.".encode())
     assert function is getattr(game2048, name)
     assert pickle.dumps(function, 0).startswith(f"cgame2048\n{name}\n".encode())
+
+
+def test_the_methods_in_a_pickle_of_version_1_are_found():
+    methods = pickle.loads((DATA / "methods-v1.pickle").read_bytes())
+    assert {"Game2048.action_masks", "VecMatch3.cells_to_action", "NTuple.act"} < set(methods)
+    for name, method in methods.items():
+        owner, attribute = name.split(".")
+        owner = getattr(game2048, owner, None) or getattr(game2048.agents, owner)
+        assert method.__name__ == getattr(owner, attribute).__name__ == attribute
+    env = Game2048()
+    assert methods["Game2048.action_masks"](env).tolist() == env.action_masks().tolist()

@@ -34,6 +34,6 @@ def forward_module(old: str, new: str) -> None:
 
 def _attribute_of(module: str, name: str) -> object:
     # Tools such as `inspect` ask every loaded module for its `__file__`.
-    if name.startswith("_"):
+    if name.startswith("__"):
         raise AttributeError(name)
     return getattr(importlib.import_module(module), name)
