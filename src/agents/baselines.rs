@@ -1,5 +1,7 @@
 //! The agents that look at one move at most.
 
+use std::array::from_fn;
+
 use super::{Agent, Control, Player, best, move_values, position};
 use crate::env::Game;
 use crate::env::rollout::{Collector, Decisions, Policy, play_in_lockstep};
@@ -48,28 +50,19 @@ impl Baseline {
     pub(super) fn play(self, collector: &Collector<Dynamics>, threads: usize) -> Result<()> {
         let lanes = collector.lanes(threads);
         let Settings { size, rules, .. } = *collector.referee.game.settings();
-        let (mut after, mut points) = (vec![0; 4 * lanes * size.cells()], vec![0; 4 * lanes]);
-        let mut legal = vec![[0; 4]; lanes];
-        let mut take_most_points = |cells: &[u8], _: &[u8], decisions: &mut Decisions| {
+        let mut points = [(); 4].map(|()| vec![0; lanes]);
+        let mut take_most_points = |cells: &[u8], masks: &[u8], decisions: &mut Decisions| {
             let games = decisions.actions.len();
-            let (points, legal) = (&mut points[..4 * games], &mut legal[..games]);
-            Positions::new(size, cells, rules)?.afterstates(
-                &mut after[..4 * cells.len()],
-                points,
-                legal,
-            );
-            for (points, legal) in points.iter_mut().zip(legal.as_flattened()) {
-                *points -= i64::from(*legal == 0);
-            }
-            for (action, points) in decisions.actions.iter_mut().zip(points.as_chunks().0) {
-                *action = best(points);
-            }
-            for (value, &points) in decisions.action_values.iter_mut().zip(&*points) {
-                *value = if points < 0 {
-                    f32::NEG_INFINITY
-                } else {
-                    points as f32
-                };
+            let rows = points.each_mut().map(|row| &mut row[..games]);
+            Positions::new(size, cells, rules)?.points(rows);
+            let mut values = decisions.action_values.as_chunks_mut::<4>().0.iter_mut();
+            for (game, mask) in masks.as_chunks::<4>().0.iter().enumerate() {
+                // An illegal move has no points, and so comes to -1.
+                let worths = from_fn(|action| points[action][game] + i64::from(mask[action]) - 1);
+                decisions.actions[game] = best(&worths);
+                if let Some(values) = values.next() {
+                    *values = worths.map(|it| if it < 0 { f32::NEG_INFINITY } else { it as f32 });
+                }
             }
             Ok(())
         };

@@ -157,6 +157,29 @@ impl<'a> Positions<'a> {
         }
     }
 
+    /// The points of [`Self::afterstates`] alone, in a row for each move.
+    pub(crate) fn points(&self, points: [&mut [i64]; 4]) {
+        dispatch!(self.backend, simd => self.points_on(simd, points));
+    }
+
+    #[inline(always)]
+    fn points_on<S: Simd<L>, const L: usize>(&self, simd: S, mut points: [&mut [i64]; 4]) {
+        let size = self.size;
+        let (mut sources, mut planes) =
+            (Planes::zeroed(size.cells()), Planes::zeroed(size.cells()));
+        let (sources, planes) = (sources.get_mut(), planes.get_mut());
+        for (first, boards) in self.blocks(L) {
+            kernel::load_boards(simd, size, boards, sources);
+            for (action, points) in (0..).zip(&mut points) {
+                planes.copy_from_slice(sources);
+                write_front(
+                    &mut points[first..],
+                    &slide_and_score(simd, size, &self.rules, planes, simd.splat(action)),
+                );
+            }
+        }
+    }
+
     /// For each position and action, 1 if it changes the board and 0 if not.
     pub fn legal_moves(&self, legal: &mut [[u8; 4]]) {
         self.check_room(&[(legal.len(), 1)]);

@@ -81,9 +81,13 @@ impl<'a, G: Game> Collector<'a, G> {
 
     /// How many games each of so many `threads` should play side by side, for a quick policy.
     pub fn lanes(&self, threads: usize) -> usize {
-        /// Few enough for their latest steps to stay in the cache.
-        const MOST: usize = 128;
-        self.most_games().div_ceil(threads).clamp(1, MOST)
+        // Few enough for their latest steps to stay in the cache.
+        let most = if self.request.detail == Detail::Summaries {
+            128
+        } else {
+            64
+        };
+        self.most_games().div_ceil(threads).clamp(1, most)
     }
 
     /// Runs `play` on each thread. It gets their number, and must play until no game is left.

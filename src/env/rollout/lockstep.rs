@@ -144,8 +144,10 @@ pub fn play_in_lockstep<G: Game>(
         collector.count_steps(running.len() as u64);
         let elapsed = std::mem::replace(&mut last_tick, Instant::now()).elapsed();
         clock += elapsed.as_secs_f64() / running.len() as f64;
-        for game in &mut running {
-            game.episode.pay(buffers.rewards[game.lane])?;
+        if collector.request.detail >= Detail::Steps {
+            for game in &mut running {
+                game.episode.pay(buffers.rewards[game.lane])?;
+            }
         }
         let has_ended =
             |game: &mut Running| buffers.terminated[game.lane] | buffers.truncated[game.lane];
