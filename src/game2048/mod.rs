@@ -19,7 +19,7 @@ pub use board::Board;
 pub(crate) use dynamics::Dynamics;
 pub use encoding::Encoding;
 pub use motion::Motion;
-pub(crate) use mover::{Mover, Moves, with_capacity};
+pub(crate) use mover::{Mover, Moves, add_tile, with_capacity};
 pub use positions::Positions;
 pub use rules::Rules;
 pub use settings::{Reward, Settings};

@@ -1,5 +1,7 @@
 //! One position at a time, for agents that search or learn.
 
+use std::hint::select_unpredictable;
+
 use super::kernel::{self, Scratch, Spawn, Tally};
 use super::{Action, Reward, Rules, Size};
 use crate::error::Result;
@@ -140,6 +142,17 @@ impl<const N: usize> Mover<N> {
         possible.flat_map(move |(tile, probability)| {
             empty.clone().map(move |cell| (cell, tile, probability))
         })
+    }
+}
+
+/// Sets `board` to `after` with a new tile in this empty cell, a whole register at a time.
+///
+/// Loading a board just after storing one byte of it waits for every earlier store, and a search's
+/// stores miss the cache. Inlined, this would be taken apart into bytes again.
+#[inline(never)]
+pub fn add_tile<const N: usize>(after: &[u8; N], cell: usize, tile: u8, board: &mut [u8; N]) {
+    for index in 0..N {
+        board[index] = after[index] | select_unpredictable(index as u8 == cell as u8, tile, 0);
     }
 }
 

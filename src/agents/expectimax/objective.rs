@@ -1,5 +1,8 @@
 //! What a search maximises.
 
+use std::array::from_fn;
+use std::hint::select_unpredictable;
+
 use crate::error::{Result, check_probability};
 use crate::game2048::{Moves, Reward};
 
@@ -25,20 +28,21 @@ impl Objective {
     /// What the environment would pay for each move, and −∞ for the illegal ones.
     #[inline(always)]
     pub(super) fn rewards<const N: usize>(&self, board: &[u8; N], moves: &Moves<N>) -> [f64; 4] {
-        let mut rewards = [f64::NEG_INFINITY; 4];
-        for action in (0..4).filter(|&action| moves.legal[action]) {
-            let (points, after) = (moves.points[action], &moves.after[action]);
-            rewards[action] = match &self.reward {
-                Reward::Score => points.into(),
-                Reward::Survival => 1.0,
-                _ if points == 0.0 => 0.0,
-                Reward::Log2 => sum_over_tiles_made(board, after, |exponent| exponent as f64),
-                Reward::Table(table) => sum_over_tiles_made(board, after, |exponent| {
-                    table[exponent.min(table.len() - 1)]
-                }),
-            };
-        }
-        rewards
+        let merged = |action: usize, pay: &dyn Fn(usize) -> f64| {
+            if moves.points[action] == 0.0 {
+                return 0.0;
+            }
+            sum_over_tiles_made(board, &moves.after[action], pay)
+        };
+        let pay: [f64; 4] = match &self.reward {
+            Reward::Score => moves.points.map(f64::from),
+            Reward::Survival => [1.0; 4],
+            Reward::Log2 => from_fn(|action| merged(action, &|exponent| exponent as f64)),
+            Reward::Table(table) => {
+                from_fn(|action| merged(action, &|exponent| table[exponent.min(table.len() - 1)]))
+            }
+        };
+        from_fn(|action| select_unpredictable(moves.legal[action], pay[action], f64::NEG_INFINITY))
     }
 }
 

@@ -8,7 +8,7 @@ use super::downgrade::downgrade;
 use super::{Objective, Search};
 use crate::agents::{Control, duration, position, position_value};
 use crate::error::Result;
-use crate::game2048::{Mover, Moves, Rules, Size};
+use crate::game2048::{Mover, Moves, Rules, Size, add_tile};
 
 /// The transposition table takes no more afterstates once they fill this many bytes.
 const TABLE_BYTES: usize = 1 << 26;
@@ -172,12 +172,12 @@ impl<'a, const N: usize, E: Evaluator<N>> Tree<'a, N, E> {
             return value;
         }
         let mut sum = self.evaluator.new_sum(4 * usize::from(depth) + action);
+        let mut board = [0; N];
         for (cell, tile, share) in self.mover.outcomes(after) {
             if self.should_abandon() {
                 return sum;
             }
-            let mut board = *after;
-            board[cell] = tile;
+            add_tile(after, cell, tile, &mut board);
             let choice = self.choice(&board, depth, probability * share);
             self.evaluator.add(&mut sum, share, choice);
         }

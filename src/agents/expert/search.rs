@@ -10,7 +10,7 @@ use super::order::{disorder, risk_before};
 use super::risk::{RiskNetwork, risk};
 use super::{Cells, classic_mover, safest};
 use crate::error::Result;
-use crate::game2048::Mover;
+use crate::game2048::{Mover, add_tile};
 
 /// At the root, all moves within these log-odds of the best are searched.
 const ROOT_MARGIN: f32 = 1.0;
@@ -71,10 +71,9 @@ impl<'a> Search<'a> {
         {
             return risk;
         }
-        let mut mean = 0.0;
+        let (mut mean, mut board) = (0.0, [0; 16]);
         for (cell, tile, share) in self.mover.outcomes(after) {
-            let mut board = *after;
-            board[cell] = tile;
+            add_tile(after, cell, tile, &mut board);
             mean += share as f32 * self.least_risk(&board, ranks, chance * share as f32);
         }
         let risk = risk_before(disorder(after), mean);
