@@ -16,9 +16,6 @@ from game2048 import Game2048, agents
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 
-# A shell starts background jobs with Ctrl-C ignored, and the tests of it would then never end.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-
 DEAD = [[2, 4, 2, 4], [4, 2, 4, 2], [2, 4, 2, 4], [4, 2, 4, 2]]
 ONE_MOVE_LEFT = [[8, 16, 8, 16], [16, 8, 16, 8], [8, 16, 8, 16], [32, 64, 128, 0]]
 

@@ -46,14 +46,6 @@ def broken_pipe():
     os.close(writing)
 
 
-@pytest.fixture
-def usual_hangup():
-    """The tests themselves may be running under nohup."""
-    earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    yield
-    signal.signal(signal.SIGHUP, earlier)
-
-
 def wait_for(path):
     deadline = time.monotonic() + 60
     while not path.exists():
@@ -61,7 +53,6 @@ def wait_for(path):
         time.sleep(0.02)
 
 
-@pytest.mark.usefixtures("usual_hangup")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_train_saves_when_it_is_stopped_even_if_the_signal_repeats(name, monkeypatch, capsys):
     number, save, saves = getattr(signal, name), NTuple.save, []
@@ -134,7 +125,6 @@ def test_eval_plots_though_nobody_reads_its_report(start, broken_pipe, folder):
     assert (folder / "scores.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.usefixtures("usual_hangup")
 def test_watch_saves_on_a_hangup(monkeypatch):
     forward = watching._Live.forward
 
