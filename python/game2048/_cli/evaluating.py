@@ -6,7 +6,7 @@ from typing import Any
 
 from ..agents._evaluation import evaluate
 from ..agents._plots import check_picture
-from . import choosing, options
+from . import agent_choice, options
 
 
 def add_to(commands: options.Commands) -> None:
@@ -20,7 +20,7 @@ def add_to(commands: options.Commands) -> None:
         "eval perfect --size 2x3 --rules chain --json",
         "eval greedy --game match3 --gravity",
     )
-    add("agent", help=f"Name the agent: {choosing.HELP}.")
+    add("agent", help=f"Name the agent: {agent_choice.HELP}.")
     add("--games", type=options.whole(1, 2**24), default=1000, help="Play this many games.")
     add("--seed", type=options.seed, default=0, help="Seed the games.")
     add(
@@ -28,8 +28,8 @@ def add_to(commands: options.Commands) -> None:
         type=options.whole(1, 1024),
         help="Use this many threads, which does not change the result. The default is every core.",
     )
-    choosing.add_game_options(add)
-    choosing.add_options(add)
+    agent_choice.add_game_options(add)
+    agent_choice.add_options(add)
     options.add_outputs(add, "the scores")
 
 
@@ -44,7 +44,7 @@ def run(
 ) -> None:
     if plot:
         check_picture(plot)
-    chosen, arguments = choosing.choose_with_game(agent, **choice)
+    chosen, arguments = agent_choice.choose_with_game(agent, **choice)
     report = evaluate(chosen, games, seed, threads, **arguments)
     try:
         if plot:

@@ -10,7 +10,7 @@ from .._games.game2048.rules import Action, Rules
 from .._play.controller import ask_agent
 from .._views import text
 from .._views.palette import Snapshot
-from . import choosing, options, positions
+from . import agent_choice, options, positions
 
 
 def add_to(commands: options.Commands) -> None:
@@ -31,9 +31,9 @@ def add_to(commands: options.Commands) -> None:
         help="Read the board from this file: a typed board, a saved game, or a save of the "
         "original browser game. A dash stands for standard input.",
     )
-    add("--agent", help=f"Ask this agent: {choosing.HELP}. {choosing.USUAL}")
+    add("--agent", help=f"Ask this agent: {agent_choice.HELP}. {agent_choice.USUAL}")
     options.add_rules(add, "the rules of the saved game or the trained agent, or else classic")
-    choosing.add_options(add)
+    agent_choice.add_options(add)
     options.add_outputs(add)
 
 
@@ -48,7 +48,7 @@ def run(source: str, agent: str | None, rules: Rules | None, as_json: bool, **ch
     exponents, hint = decode(board, "values", size=board.shape), None
     if legal_moves(exponents).any():
         size = len(board), len(board[0])
-        adviser = choosing.choose(agent or choosing.usual(rules), size, rules, **choice)
+        adviser = agent_choice.choose(agent or agent_choice.usual(rules), size, rules, **choice)
         if rules:
             adviser = adviser._fitted(Game2048(size, rules=rules))
         hint = ask_agent(adviser, exponents)

@@ -11,7 +11,7 @@ from .._common.extras import require
 from .._games.game2048.envs import Game2048
 from .._games.game2048.rules import Action, Rules, spelled
 from .._play.controller import Controller
-from . import choosing, keeping, options, positions
+from . import agent_choice, options, positions, saved_games
 
 HELP = "Arrows or WASD move, U undoes, R restarts, H hints, Q quits."
 
@@ -59,19 +59,19 @@ def run(
     if path and path.exists() and is_new and not new:
         raise ValueError(f"{path} already exists. Add --new to start a game in its place.")
     game = _new_game(size, rules, seed, source)
-    path = path or keeping.folder() / f"game-{_variant(game)}.json"
+    path = path or saved_games.folder() / f"game-{_variant(game)}.json"
     with sole_writer(path):
-        saved = keeping.load_game(path) if path.exists() else None
+        saved = saved_games.load_game(path) if path.exists() else None
         game = game if is_new or saved is None else saved
         if size and size != game.board.shape:
             raise ValueError(
                 f"--size {size[0]}x{size[1]} does not fit the game, which is {_size_of(game)}."
             )
         positions.check_rules(game, rules)
-        best = keeping.best_scores().get(_variant(game), 0)
+        best = saved_games.best_scores().get(_variant(game), 0)
         if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
             raise ValueError("The play command needs a terminal for its input and its output.")
-        _play(game, path, best, keeping.set_aside(saved, path) if saved and is_new else None)
+        _play(game, path, best, saved_games.set_aside(saved, path) if saved and is_new else None)
 
 
 def _play(game: Game2048, path: Path, best: int, previous: Path | None) -> None:
@@ -79,14 +79,14 @@ def _play(game: Game2048, path: Path, best: int, previous: Path | None) -> None:
 
     status, checkpoints = "", Checkpoints(path)
     game._set_render_mode(None)
-    adviser = choosing.usual(game._rule_set)
-    controller = Controller(game, choosing.choose(adviser))
+    adviser = agent_choice.usual(game._rule_set)
+    controller = Controller(game, agent_choice.choose(adviser))
 
     def save() -> None:
         nonlocal best
-        checkpoints.save(functools.partial(keeping.save_game, game))
+        checkpoints.save(functools.partial(saved_games.save_game, game))
         if game.score > best:
-            best = keeping.raise_best_score(_variant(game), game.score)
+            best = saved_games.raise_best_score(_variant(game), game.score)
 
     def change(attempt: Callable[[], bool | None], failure: str = "", success: str = "") -> None:
         nonlocal status
@@ -107,7 +107,7 @@ def _play(game: Game2048, path: Path, best: int, previous: Path | None) -> None:
     def restart() -> None:
         nonlocal previous, status
         try:
-            previous = keeping.set_aside(game, path) or previous
+            previous = saved_games.set_aside(game, path) or previous
         except OSError as error:
             status = f"Could not set this game aside, so it goes on: {error.strerror}."
         else:

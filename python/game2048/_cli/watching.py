@@ -17,7 +17,7 @@ from .._envs.replay import Replay
 from .._play.controller import Controller
 from .._views import text
 from .._views.palette import Snapshot
-from . import choosing, options
+from . import agent_choice, options
 
 HELP = "Space pauses, left and right step, + and - change the speed, Q quits."
 FRAME_SECONDS = 1 / 30
@@ -37,12 +37,12 @@ def add_to(commands: options.Commands) -> None:
         "source",
         nargs="?",
         metavar="AGENT_OR_REPLAY",
-        help=f"Name a replay file or an agent: {choosing.HELP}. {choosing.USUAL}",
+        help=f"Name a replay file or an agent: {agent_choice.HELP}. {agent_choice.USUAL}",
     )
     add("--speed", type=options.positive, default=8.0, help="Show this many moves per second.")
     add("--seed", type=options.seed, help="Seed the agent's game.")
-    choosing.add_game_options(add)
-    choosing.add_options(add)
+    agent_choice.add_game_options(add)
+    agent_choice.add_options(add)
     add(
         "--save",
         type=Path,
@@ -86,7 +86,7 @@ class _Live:
 
 def run(source: str | None, speed: float, save: Path | None, **game_options: Any) -> None:
     if source is None:
-        source = choosing.usual(game_options["rules"], game_options["game"])
+        source = agent_choice.usual(game_options["rules"], game_options["game"])
     if _in_terminal():
         require("prompt_toolkit", "terminal")
     if save and save.exists():
@@ -123,7 +123,7 @@ def _watch(game: _Recorded | _Live, speed: float) -> None:
 
 
 def _is_replay(source: str) -> bool:
-    if source in choosing.AGENTS or not Path(source).is_file():
+    if source in agent_choice.AGENTS or not Path(source).is_file():
         return False
     with Path(source).open("rb") as file:
         # Weights begin with their header's length, in eight bytes, and then its brace.
@@ -131,7 +131,7 @@ def _is_replay(source: str) -> bool:
 
 
 def _start(name: str, seed: int | None, **choice: Any) -> Controller:
-    agent, arguments = choosing.choose_with_game(name, **choice)
+    agent, arguments = agent_choice.choose_with_game(name, **choice)
     env = classes_of(agent.game).single(**agent._env_arguments() | arguments)
     env.reset(seed=seed)
     return Controller(env, agent)
