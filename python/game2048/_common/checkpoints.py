@@ -3,10 +3,11 @@
 import contextlib
 import errno
 import os
-from collections.abc import Callable, Iterator
+import secrets
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
-from .files import check_writable, kept_file
+from .files import check_writable, fingerprint, kept_file
 from .types import PathLike
 
 
@@ -29,7 +30,9 @@ def sole_writer(path: PathLike) -> Iterator[None]:
         message = "Another run is saving to this file. Stop that run, or choose another path"
         raise BlockingIOError(errno.EAGAIN, message, os.fspath(path)) from None
     except OSError:
-        pass  # Some network file systems have no locks, which is no reason to refuse the work.
+        # Some network file systems have no locks, which is no reason to refuse the work.
+        # `Checkpoints` still keeps two runs from replacing each other's saves.
+        pass
     try:
         yield
     finally:
@@ -40,24 +43,42 @@ def sole_writer(path: PathLike) -> Iterator[None]:
         lock.release()
 
 
-class Checkpoints:
-    """Saves to one path, and keeps track of the newest complete file when that fails."""
+def is_foreign(path: PathLike, own_files: Container[bytes]) -> bool:
+    """Whether `path` holds anything but a save with one of these fingerprints."""
+    try:
+        with open(path, "rb") as file:
+            return bool(file.read(1)) and fingerprint(file) not in own_files
+    except FileNotFoundError:
+        return False
 
-    def __init__(self, path: PathLike) -> None:
-        self._path = path
+
+class Checkpoints:
+    """Saves to one path, and keeps track of the newest complete file when that fails.
+
+    While `is_taken()` says that the path holds someone else's work, the saves go beside it.
+    """
+
+    def __init__(self, path: PathLike, is_taken: Callable[[], bool] = lambda: False) -> None:
+        self._path, self._is_taken = path, is_taken
         self._spare: Path | None = None
 
     def save(self, write: Callable[[PathLike], None]) -> None:
         """Calls `write(path)`. Its `OSError` is reworded to say what is left, and where."""
         try:
-            write(self._path)
+            beside = self._new_name() if self._is_taken() else None
+            write(beside or self._path)
         except OSError as error:
             if kept := kept_file(error):
                 self._replace_spare(kept)
             cause = os.strerror(error.errno) if error.errno else str(error)
-            message = f"Could not save {self._path}: {cause}. {self._what_is_left()}"
-            raise OSError(error.errno or errno.EIO, message) from error
-        self._replace_spare(None)
+            raise self._failure(error.errno or errno.EIO, cause) from error
+        self._replace_spare(beside)
+        if beside:
+            raise self._failure(errno.EEXIST, "Another run has saved there")
+
+    def _new_name(self) -> Path:
+        path = Path(self._path)
+        return path.with_stem(f"{path.stem}-{secrets.token_hex(4)}")
 
     def _replace_spare(self, newer: Path | None) -> None:
         if self._spare:
@@ -65,9 +86,11 @@ class Checkpoints:
                 self._spare.unlink()
         self._spare = newer
 
-    def _what_is_left(self) -> str:
+    def _failure(self, number: int, cause: str) -> OSError:
         if self._spare:
-            return f"The newest complete save is in {self._spare}."
-        if os.path.exists(self._path):
-            return "The file still holds the previous save."
-        return "There is no earlier save."
+            left = f"The newest complete save is in {self._spare}."
+        elif os.path.exists(self._path):
+            left = "The file still holds the previous save."
+        else:
+            left = "There is no earlier save."
+        return OSError(number, f"Could not save {self._path}: {cause}. {left}")

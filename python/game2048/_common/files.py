@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import hashlib
 import json
 import os
 import secrets
@@ -30,6 +31,16 @@ def read_limited(file: BinaryIO, limit: int = MAX_SAVE_BYTES) -> bytes:
 def read_text(path: PathLike) -> str:
     with open(os.fspath(path), "rb") as file:
         return decoded(read_limited(file))
+
+
+def fingerprint(file: BinaryIO) -> bytes:
+    """Tells saves apart by their two ends, which hold the header and the checksum."""
+    length, end = file.seek(0, os.SEEK_END), 2**16
+    digest = hashlib.sha256(str(length).encode())
+    for start in (0, max(length - end, 0)):
+        file.seek(start)
+        digest.update(file.read(end))
+    return digest.digest()
 
 
 def decoded(text: str | bytes) -> str:
@@ -109,7 +120,7 @@ def _open_beside(path: PathLike) -> tuple[Path, BinaryIO]:
 
     partial = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
     try:
-        return target, open(partial, "xb", opener=create)
+        return target, open(partial, "x+b", opener=create)
     except OSError as error:
         raise _named(error, path) from None
 
