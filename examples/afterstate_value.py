@@ -1,22 +1,14 @@
-"""A neural afterstate-value learner. Needs `pip install torch tensorboard tqdm tyro`.
+"""A neural afterstate-value learner. Needs `pip install torch tensorboard tyro`.
 
 An afterstate is the board after a move and before the new tile. A network that values afterstates
 needs no policy: it plays the move whose afterstate is best. Nor does it have to learn the rules.
 Ctrl-C ends the training early, and keeps its weights.
 """
 
-import contextlib
-import io
-import os
-import signal
 import sys
-import threading
-import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
 import numpy as np
 
 import game2048
@@ -26,20 +18,18 @@ try:
     import tyro
     from torch import Tensor, nn
     from torch.utils.tensorboard import SummaryWriter
-    from tqdm import tqdm
 except ModuleNotFoundError as error:
-    sys.exit(f"{error}: run pip install torch tensorboard tqdm tyro")
+    sys.exit(f"{error}: run pip install torch tensorboard tyro")
 
-BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
-POSITIVE = {"minutes", "steps", "eval_games", "games", "horizon", "capacity", "replays"}
-POSITIVE |= {"minibatch", "learning_rate", "search_games", "depth"}
+from run_folder import Run, check_ranges
+
 CORNER_WEIGHTS = torch.outer(0.3 ** torch.arange(4), 0.5 ** torch.arange(4)).flatten()
 
 
 @dataclass
 class Args:
     run: Path = Path("runs/afterstate_value")
-    """The folder for the TensorBoard logs and the final weights."""
+    """The folder for the TensorBoard logs and the weights."""
     minutes: float = 14.0
     """How long to train."""
     steps: int | None = None
@@ -69,16 +59,11 @@ class Args:
     td_lambda: float = 0.5
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            flag = "--" + name.replace("_", "-")
-            if name in ("gamma", "td_lambda") and not 0 <= value <= 1:
-                sys.exit(f"{flag} must be from 0 to 1, got {value}")
-            if name in POSITIVE and value is not None and not value > 0:
-                sys.exit(f"{flag} must be above 0, got {value}")
+        check_ranges(self, above_0="minutes steps eval_games search_games depth games horizon")
+        check_ranges(self, above_0="capacity replays minibatch learning_rate")
+        check_ranges(self, from_0_to_1="gamma td_lambda")
         if self.width < 4 or not 0 <= self.seed < 2**64 or self.gamma == 1:
             sys.exit("--width must be at least 4, --seed from 0 to 2**64 - 1, and --gamma below 1")
-        if self.run.is_file():
-            sys.exit(f"--run must be a folder, and {self.run} is a file")
         try:
             torch.zeros(1, device=self.device)
         except (RuntimeError, AssertionError) as error:
@@ -190,78 +175,7 @@ def searcher(network: Network, gamma: float, depth: int) -> game2048.agents.Expe
     )
 
 
-@contextlib.contextmanager
-def reserved(folder: Path) -> Iterator[None]:
-    """Keeps other runs out of the folder. The lock ends with this process, even if it is killed."""
-    lock = filelock.FileLock(folder / ".lock", fallback_to_soft=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        sys.exit(f"Cannot make the folder {folder}: {error.strerror}.")
-    with contextlib.suppress(OSError):  # some network file systems have no locks
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            sys.exit(f"Another run is using {folder}. Stop it, or choose another --run.")
-    try:
-        yield
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(lock.lock_file)
-        lock.release()
-
-
-@contextlib.contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C, SIGTERM and a closed terminal set this event, so that training can stop and save."""
-    requested, numbers = threading.Event(), [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        numbers.append(signal.SIGHUP)
-    with contextlib.ExitStack() as stack:
-        for number in numbers:
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: requested.set()))
-        yield requested
-
-
-class Forgiving:
-    """Wraps a stream or a logger, so that a broken pipe or a full disk does not end training."""
-
-    def __init__(self, target: object) -> None:
-        self.target = target
-
-    def __getattr__(self, name: str) -> object:
-        def call(*arguments: object) -> object:
-            with contextlib.suppress(OSError):
-                return member(*arguments)
-
-        member = getattr(self.target, name)
-        return call if callable(member) else member
-
-
-def save(state: dict[str, object], path: Path) -> str | None:
-    """Replaces the file whole or not at all. Returns what went wrong, if anything did."""
-    torch.save(state, content := io.BytesIO())
-    partial = path.with_suffix(".partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content.getbuffer())
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        with contextlib.suppress(OSError):
-            partial.unlink()
-        return f"Could not save {path}: {error.strerror}."
-    try:
-        partial.replace(path)
-    except OSError as error:
-        return f"Could not save {path}: {error.strerror}. The complete file is kept as {partial}."
-    return None
-
-
-def train(args: Args, seed: int) -> Network:
-    weights = args.run / "weights.pt"
-    if weights.exists():
-        sys.exit(f"{weights} exists: choose another --run.")
+def train(args: Args, run: Run, seed: int) -> Network:
     torch.manual_seed(args.seed)
     network = Network(args.width).to(args.device)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
@@ -269,46 +183,28 @@ def train(args: Args, seed: int) -> Network:
     envs = game2048.VecGame2048(args.games, autoreset_mode="same_step")
     boards, _ = envs.reset(seed=seed)
 
-    start, step, share_done, recent = time.perf_counter(), 0, 0.0, []
-    stderr = Forgiving(sys.stderr or io.StringIO())
-    with (
-        stop_requests() as interrupted,
-        tqdm(total=1.0, bar_format=BAR_FORMAT, file=stderr, dynamic_ncols=True) as bar,
-        contextlib.closing(Forgiving(SummaryWriter(args.run, purge_step=1))) as log,
-    ):
-        while share_done < 1 and not interrupted.is_set():
-            optimizer.param_groups[0]["lr"] = args.learning_rate * (1 - share_done)
-            afters, targets, boards, scores = collect(network, envs, boards, args)
-            buffer.add(afters, targets)
-            for _ in range(max(round(args.replays * len(targets) / args.minibatch), 1)):
-                afters, wanted = buffer.sample(args.minibatch)
-                wanted = torch.from_numpy(wanted).to(args.device)
-                loss = nn.functional.binary_cross_entropy_with_logits(network(afters), wanted)
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
+    def weights() -> dict[str, object]:
+        return {"width": args.width, "network": network.state_dict()}
 
-            step, seconds = step + len(targets), time.perf_counter() - start
-            share_done = min(step / args.steps if args.steps else seconds / (60 * args.minutes), 1)
-            log.add_scalar("loss/value", loss.item(), step)
-            if recent := (recent + scores)[-500:]:
-                log.add_scalar("score", np.mean(recent), step)
-                bar.set_postfix_str(f"{step:,} steps, score {np.mean(recent):,.0f}", refresh=False)
-            bar.update(share_done - bar.n)
-        state = {"version": 1, "width": args.width, "network": network.state_dict()}
-        if failure := save(state, weights):
-            sys.exit(failure)
-    if interrupted.is_set():
-        sys.exit(f"Stopped after {step:,} steps, and saved {weights}.")
-
-    print(f"Trained for {step:,} steps in {seconds:.0f} s")
+    for remaining in run.rounds(weights, torch.save, SummaryWriter(args.run, purge_step=1)):
+        optimizer.param_groups[0]["lr"] = args.learning_rate * remaining
+        afters, targets, boards, scores = collect(network, envs, boards, args)
+        buffer.add(afters, targets)
+        for _ in range(max(round(args.replays * len(targets) / args.minibatch), 1)):
+            afters, wanted = buffer.sample(args.minibatch)
+            wanted = torch.from_numpy(wanted).to(args.device)
+            loss = nn.functional.binary_cross_entropy_with_logits(network(afters), wanted)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+        run.record(len(targets), scores, value=loss.item())
     return network
 
 
 def main(args: Args) -> None:
     training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
-    with reserved(args.run):
-        network = train(args, training_seed)
+    with Run(args.run / "weights.pt", args.minutes, args.steps) as run:
+        network = train(args, run, training_seed)
     reports = []
     for depth, games in ((1, args.eval_games), (args.depth, args.search_games)):
         report = game2048.evaluate(searcher(network, args.gamma, depth), games, evaluation_seed)

@@ -4,21 +4,14 @@ Ctrl-C saves a checkpoint in the folder `--run`, and the same command with `--re
 from it.
 """
 
-import contextlib
 import functools
-import os
 import pickle
-import signal
 import sys
-import threading
-import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import filelock
 import numpy as np
-from tqdm import tqdm
 
 try:
     import jax
@@ -29,11 +22,10 @@ try:
 except ModuleNotFoundError as error:
     sys.exit(f"{error}: run pip install jax optax tyro")
 
+from run_folder import Run, check_ranges
+
 from game2048.jax import Game2048, State
 
-BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
-CHECKPOINT_SECONDS = 60
-CHECKPOINT_VERSION = 1
 MAY_CHANGE_ON_RESUME = {"run", "resume", "minutes", "steps", "eval_games"}
 UPDATES_PER_CALL = 4
 """Python sees the training only between two calls, to show progress, save and stop."""
@@ -73,9 +65,7 @@ class Args:
     """At the start; it falls linearly to 0."""
 
     def __post_init__(self) -> None:
-        for name in ("minutes", "steps", "eval_games", "games", "horizon", "learning_rate", "clip"):
-            if (value := getattr(self, name)) is not None and not value > 0:
-                sys.exit(f"--{name.replace('_', '-')} must be above 0, got {value}")
+        check_ranges(self, above_0="minutes steps eval_games games horizon learning_rate clip")
         if not (0 <= self.gamma < 1 and 0 <= self.gae_lambda <= 1):
             sys.exit("--gamma and --gae-lambda must be from 0 to 1, and --gamma below 1")
         if self.width < 4 or not 0 <= self.seed < 2**32:
@@ -220,94 +210,32 @@ def evaluate(network: Network, keys: Array) -> State:
     return lax.while_loop(lambda s: ~(s.terminated | s.truncated).all(), move, env.init(keys))
 
 
-def save(checkpoint: dict[str, object], path: Path) -> str | None:
-    """Replaces the file whole or not at all. Returns what went wrong, if anything did."""
-    partial = path.with_suffix(".partial")
-    try:
-        with partial.open("wb") as file:
-            pickle.dump(checkpoint, file)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        return f"Could not save {path}: {error.strerror}. Any earlier checkpoint is unchanged."
-    return None
-
-
-def load(path: Path, settings: dict[str, object]) -> tuple[list[np.ndarray], int, float]:
-    try:
-        saved = pickle.loads(path.read_bytes())
-        version, trained_with = saved["version"], dict(saved["settings"])
-    except Exception as error:
-        sys.exit(f"Cannot resume from {path}: {error!r}")
-    if version != CHECKPOINT_VERSION:
-        sys.exit(f"{path} has version {version}, and this script reads {CHECKPOINT_VERSION}.")
-    changed = [name for name in settings if settings[name] != trained_with.get(name)]
-    if flags := [f"--{name.replace('_', '-')} {trained_with.get(name)}" for name in changed]:
-        sys.exit(f"{path} was trained with {' '.join(flags)}: give that too.")
-    return saved["arrays"], saved["steps"], saved["seconds"]
-
-
-def train(args: Args, key: Array, stopping: threading.Event) -> Network:
-    start, path = time.perf_counter(), args.run / "checkpoint.pickle"
-    if path.exists() and not args.resume:
-        sys.exit(f"{path} exists: go on with --resume, or choose another --run.")
+def train(args: Args, run: Run, key: Array) -> Network:
     settings = {k: v for k, v in asdict(args).items() if k not in MAY_CHANGE_ON_RESUME}
     key, network_key, games_key = jax.random.split(key, 3)
     network = new_network(network_key, args.width)
     state = ENV.init(jax.random.split(games_key, args.games))
-    learner, steps, seconds = Learner(network, OPTIMIZER.init(network), state, key), 0, 0.0
+    learner = Learner(network, OPTIMIZER.init(network), state, key)
     if args.resume:
-        arrays, steps, seconds = load(path, settings)
-        learner, start = jax.tree.structure(learner).unflatten(arrays), start - seconds
+        saved = run.load(pickle.load, settings)
+        learner = jax.tree.structure(learner).unflatten(saved["arrays"])
+        run.steps, run.seconds = saved["steps"], saved["seconds"]
 
-    def save_checkpoint() -> str | None:
-        checkpoint = {"version": CHECKPOINT_VERSION, "settings": settings, "steps": steps}
+    def checkpoint() -> dict[str, object]:
         arrays = jax.device_get(jax.tree.leaves(learner))
-        return save(checkpoint | {"seconds": seconds, "arrays": arrays}, path)
+        return {"settings": settings, "steps": run.steps, "seconds": run.seconds, "arrays": arrays}
 
-    def share_done() -> float:
-        return min(steps / args.steps if args.steps else seconds / (60 * args.minutes), 1.0)
-
-    saved_at, recent = seconds, []
-    with tqdm(total=1.0, initial=share_done(), bar_format=BAR_FORMAT, dynamic_ncols=True) as bar:
-        while share_done() < 1 and not stopping.is_set():
-            learner, scores = learn(learner, 1 - share_done(), args)
-            scores = np.asarray(scores)
-            steps, seconds = steps + scores.size, time.perf_counter() - start
-            if recent := (recent + scores[scores > 0].tolist())[-500:]:
-                bar.set_postfix_str(f"{steps:,} steps, score {np.mean(recent):,.0f}", refresh=False)
-            with contextlib.suppress(OSError):  # a broken pipe does not end training
-                bar.update(share_done() - bar.n)
-            if seconds - saved_at > CHECKPOINT_SECONDS:
-                if failure := save_checkpoint():
-                    bar.write(f"Warning: {failure} Training goes on, and will try again.")
-                saved_at = seconds
-        if failure := save_checkpoint():
-            sys.exit(failure)
-    if share_done() < 1:
-        sys.exit(f"Saved {path}. Go on with --resume.")
-    print(f"Trained for {steps:,} steps in {seconds:.0f} s")
+    for remaining in run.rounds(checkpoint, pickle.dump):
+        learner, scores = learn(learner, remaining, args)
+        scores = np.asarray(scores)
+        run.record(scores.size, scores[scores > 0].tolist())
     return learner.network
 
 
 def main(args: Args) -> None:
     training_key, evaluation_key = jax.random.split(jax.random.PRNGKey(args.seed))
-    stopping = threading.Event()
-    with contextlib.ExitStack() as stack:
-        try:
-            args.run.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(filelock.FileLock(args.run / ".lock", blocking=False))
-        except filelock.Timeout:
-            sys.exit(f"Another run is using {args.run}. Stop it, or choose another --run.")
-        except OSError as error:
-            sys.exit(f"Cannot use the folder {args.run}: {error.strerror}.")
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            number = getattr(signal, name, None)
-            if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                previous = signal.signal(number, lambda *_: stopping.set())
-                stack.callback(signal.signal, number, previous)
-        network = train(args, training_key, stopping)
+    with Run(args.run / "checkpoint.pickle", args.minutes, args.steps, args.resume) as run:
+        network = train(args, run, training_key)
 
     games = jax.device_get(evaluate(network, jax.random.split(evaluation_key, args.eval_games)))
     scores, margin = games.score, 1.96 * games.score.std() / args.eval_games**0.5

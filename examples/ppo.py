@@ -1,23 +1,16 @@
-"""Masked PPO on the native batch. Needs `pip install torch tensorboard tqdm tyro`.
+"""Masked PPO on the native batch. Needs `pip install torch tensorboard tyro`.
 
 Logs go to TensorBoard in the folder `--run`. Ctrl-C saves a checkpoint there, and the same
 command with `--resume` goes on from it.
 """
 
-import contextlib
-import io
-import os
-import shutil
-import signal
 import sys
-import threading
 import time
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import filelock
 import numpy as np
 
 import game2048
@@ -27,15 +20,11 @@ try:
     import tyro
     from torch import Tensor, nn
     from torch.utils.tensorboard import SummaryWriter
-    from tqdm import tqdm
 except ModuleNotFoundError as error:
-    sys.exit(f"{error}: run pip install torch tensorboard tqdm tyro")
+    sys.exit(f"{error}: run pip install torch tensorboard tyro")
 
-BAR_FORMAT = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
-CHECKPOINT_SECONDS = 60
-CHECKPOINT_VERSION = 1
-POSITIVE = {"minutes", "steps", "eval_games", "max_episode_steps", "games", "horizon", "epochs"}
-POSITIVE |= {"minibatch", "learning_rate", "clip"}
+from run_folder import Run, check_ranges
+
 MAY_CHANGE_ON_RESUME = {"run", "resume", "minutes", "steps", "device", "eval_games"}
 MAY_CHANGE_ON_RESUME |= {"start_boards", "start_probability"}
 
@@ -79,16 +68,11 @@ class Args:
     value_weight: float = 1.0
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            flag = "--" + name.replace("_", "-")
-            if name in ("start_probability", "gamma", "gae_lambda") and not 0 <= value <= 1:
-                sys.exit(f"{flag} must be from 0 to 1, got {value}")
-            if name in POSITIVE and value is not None and not value > 0:
-                sys.exit(f"{flag} must be above 0, got {value}")
+        check_ranges(self, above_0="minutes steps eval_games max_episode_steps games horizon")
+        check_ranges(self, above_0="epochs minibatch learning_rate clip")
+        check_ranges(self, from_0_to_1="start_probability gamma gae_lambda")
         if self.width < 4 or not 0 <= self.seed < 2**64 or self.gamma == 1:
             sys.exit("--width must be at least 4, --seed from 0 to 2**64 - 1, and --gamma below 1")
-        if self.run.is_file():
-            sys.exit(f"--run must be a folder, and {self.run} is a file")
         try:
             torch.zeros(1, device=self.device)
         except (RuntimeError, AssertionError) as error:
@@ -227,36 +211,6 @@ def update(
     return {"policy": policy_loss.item(), "value": value_loss.item(), "entropy": entropy.item()}
 
 
-@torch.no_grad()
-def evaluate(agent: Agent, games: int, seed: int, device: str) -> tuple[np.ndarray, np.ndarray]:
-    """The score and the largest tile of each game's first episode, played greedily to its end."""
-    envs = make_envs(games)
-    obs, _ = envs.reset(seed=seed)
-    scores, tiles = np.zeros((2, games), np.int64)
-    while not tiles.all():
-        actions = agent(*to_tensors(obs, device))[0].argmax(1).cpu().numpy()
-        obs, _, terminated, _, info = envs.step(actions)
-        first, final = terminated & (tiles == 0), info["final_info"]
-        scores[first], tiles[first] = final["score"][first], final["max_tile"][first]
-    return scores, tiles
-
-
-def load_checkpoint(path: Path, settings: dict[str, object]) -> dict:
-    if not path.exists():
-        sys.exit(f"There is no checkpoint {path} to resume from.")
-    try:
-        saved = torch.load(path, map_location="cpu", weights_only=False)
-        version, trained_with = saved["version"], dict(saved["settings"])
-    except Exception as error:
-        sys.exit(f"{path} is damaged, or is no checkpoint: {error!r}")
-    if version != CHECKPOINT_VERSION:
-        sys.exit(f"{path} has version {version}, and this script reads {CHECKPOINT_VERSION}.")
-    changed = [name for name in settings if settings[name] != trained_with.get(name)]
-    if flags := [f"--{name.replace('_', '-')} {trained_with.get(name)}" for name in changed]:
-        sys.exit(f"{path} was trained with {' '.join(flags)}: give that too.")
-    return saved
-
-
 def set_curriculum(envs: game2048.VecGame2048, args: Args) -> None:
     try:
         boards = np.load(args.start_boards) if args.start_boards else None
@@ -265,80 +219,7 @@ def set_curriculum(envs: game2048.VecGame2048, args: Args) -> None:
         sys.exit(f"--start-boards {args.start_boards}: {error}")
 
 
-@contextlib.contextmanager
-def reserved(folder: Path) -> Iterator[None]:
-    """Keeps other runs out of the folder. The lock ends with this process, even if it is killed."""
-    lock = filelock.FileLock(folder / ".lock", fallback_to_soft=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        sys.exit(f"Cannot make the folder {folder}: {error.strerror}.")
-    with contextlib.suppress(OSError):  # some network file systems have no locks
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            sys.exit(f"Another run is using {folder}. Stop it, or choose another --run.")
-    try:
-        yield
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(lock.lock_file)
-        lock.release()
-
-
-@contextlib.contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C, SIGTERM and a closed terminal set this event, so that training can stop and save."""
-    requested, numbers = threading.Event(), [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        numbers.append(signal.SIGHUP)
-    with contextlib.ExitStack() as stack:
-        for number in numbers:
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: requested.set()))
-        yield requested
-
-
-class Forgiving:
-    """Wraps a stream or a logger, so that a broken pipe or a full disk does not end training."""
-
-    def __init__(self, target: object) -> None:
-        self.target = target
-
-    def __getattr__(self, name: str) -> object:
-        def call(*arguments: object) -> object:
-            with contextlib.suppress(OSError):
-                return member(*arguments)
-
-        member = getattr(self.target, name)
-        return call if callable(member) else member
-
-
-def save(state: dict[str, object], path: Path) -> str | None:
-    """Replaces the file whole or not at all. Returns what went wrong, if anything did."""
-    torch.save(state, content := io.BytesIO())
-    partial = path.with_suffix(".partial")
-    try:
-        with partial.open("wb") as file:
-            with contextlib.suppress(OSError):
-                shutil.copymode(path, partial)
-            file.write(content.getbuffer())
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        with contextlib.suppress(OSError):
-            partial.unlink()
-        return f"Could not save {path}: {error.strerror}. Any earlier checkpoint is unchanged."
-    try:
-        partial.replace(path)
-    except OSError as error:
-        return f"Could not save {path}: {error.strerror}. The complete file is kept as {partial}."
-    return None
-
-
-def train(args: Args, seed: int) -> Agent:
-    checkpoint = args.run / "checkpoint.pt"
-    if checkpoint.exists() and not args.resume:
-        sys.exit(f"{checkpoint} exists: go on with --resume, or choose another --run.")
+def train(args: Args, run: Run, seed: int) -> Agent:
     settings = {k: v for k, v in asdict(args).items() if k not in MAY_CHANGE_ON_RESUME}
     torch.manual_seed(args.seed)
     agent = Agent(args.width).to(args.device)
@@ -346,78 +227,48 @@ def train(args: Args, seed: int) -> Agent:
     envs = make_envs(args.games, reward=args.reward, max_episode_steps=args.max_episode_steps)
     set_curriculum(envs, args)
     obs, _ = envs.reset(seed=seed)
-    step, seconds, env_seconds = 0, 0.0, 0.0
+    env_seconds = 0.0
 
     if args.resume:
-        saved = load_checkpoint(checkpoint, settings)
+        saved = run.load(partial(torch.load, map_location="cpu", weights_only=False), settings)
         agent.load_state_dict(saved["agent"])
         optimizer.load_state_dict(saved["optimizer"])
         torch.set_rng_state(saved["rng"])
-        envs, (step, seconds, env_seconds) = saved["envs"], saved["progress"]
+        envs, (run.steps, run.seconds, env_seconds) = saved["envs"], saved["progress"]
         obs, _ = envs.reset(options={"reset_mask": np.zeros(args.games, bool)})  # only observes
         set_curriculum(envs, args)
 
-    def save_checkpoint() -> str | None:
-        state = {"version": CHECKPOINT_VERSION, "settings": settings, "envs": envs}
+    def checkpoint() -> dict[str, object]:
+        state = {"settings": settings, "envs": envs, "rng": torch.get_rng_state()}
         state |= {"agent": agent.state_dict(), "optimizer": optimizer.state_dict()}
-        state |= {"rng": torch.get_rng_state(), "progress": (step, seconds, env_seconds)}
-        return save(state, checkpoint)
+        return state | {"progress": (run.steps, run.seconds, env_seconds)}
 
-    def share_done() -> float:
-        return min(step / args.steps if args.steps else seconds / (60 * args.minutes), 1.0)
-
-    start, saved_at, recent = time.perf_counter() - seconds, seconds, []
-    stderr = Forgiving(sys.stderr or io.StringIO())
-    with (
-        stop_requests() as interrupted,
-        tqdm(
-            total=1.0, initial=share_done(), bar_format=BAR_FORMAT, file=stderr, dynamic_ncols=True
-        ) as bar,
-        contextlib.closing(Forgiving(SummaryWriter(args.run, purge_step=step + 1))) as log,
-    ):
-        # A stop waits for the update's end, so that the checkpoint is of one moment.
-        while share_done() < 1 and not interrupted.is_set():
-            remaining = 1 - share_done()
-            optimizer.param_groups[0]["lr"] = args.learning_rate * remaining
-            rollout, obs, scores, spent = collect(agent, envs, obs, args)
-            with torch.no_grad():
-                last_values = agent(*to_tensors(obs, args.device))[1]
-            advantages = estimate_advantages(rollout, last_values, args)
-            losses = update(
-                agent, optimizer, rollout, advantages, args.entropy_bonus * remaining, args
-            )
-
-            step += args.games * args.horizon
-            seconds, env_seconds = time.perf_counter() - start, env_seconds + spent
-            for name, loss in losses.items():
-                log.add_scalar(f"loss/{name}", loss, step)
-            if recent := (recent + scores)[-500:]:
-                log.add_scalar("score", np.mean(recent), step)
-                bar.set_postfix_str(f"{step:,} steps, score {np.mean(recent):,.0f}", refresh=False)
-            bar.update(share_done() - bar.n)
-            if seconds - saved_at > CHECKPOINT_SECONDS:
-                if failure := save_checkpoint():
-                    bar.write(f"Warning: {failure} Training goes on, and will try again.", stderr)
-                saved_at = seconds
-        if failure := save_checkpoint():
-            sys.exit(failure)
-    if interrupted.is_set():
-        sys.exit(f"Saved {checkpoint}. Go on with --resume.")
-
-    print(f"Trained for {step:,} steps in {seconds:.0f} s")
-    print(f"The environment took {env_seconds / seconds:.2%} of that time")
+    log = SummaryWriter(args.run, purge_step=run.steps + 1)
+    for remaining in run.rounds(checkpoint, torch.save, log):
+        optimizer.param_groups[0]["lr"] = args.learning_rate * remaining
+        rollout, obs, scores, spent = collect(agent, envs, obs, args)
+        with torch.no_grad():
+            last_values = agent(*to_tensors(obs, args.device))[1]
+        advantages = estimate_advantages(rollout, last_values, args)
+        losses = update(agent, optimizer, rollout, advantages, args.entropy_bonus * remaining, args)
+        run.record(args.games * args.horizon, scores, **losses)
+        env_seconds += spent
+    print(f"The environment took {env_seconds / run.seconds:.2%} of that time")
     return agent
 
 
 def main(args: Args) -> None:
     training_seed, evaluation_seed = game2048.game_seeds(args.seed, 2)
-    with reserved(args.run):
-        agent = train(args, training_seed)
-    scores, tiles = evaluate(agent, args.eval_games, evaluation_seed, args.device)
-    margin = 1.96 * scores.std() / len(scores) ** 0.5
-    print(f"Mean score of {len(scores):,} fresh games: {scores.mean():,.0f} +- {margin:,.0f}")
-    for tile in (1024, 2048, 4096, 8192):
-        print(f"  reached {tile}: {np.mean(tiles >= tile):6.1%}")
+    with Run(args.run / "checkpoint.pt", args.minutes, args.steps, args.resume) as run:
+        agent = train(args, run, training_seed)
+
+    @torch.no_grad()
+    def likeliest_moves(onehot: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        inputs = (torch.from_numpy(each).to(args.device) for each in (onehot, mask))
+        return agent(*inputs)[0].argmax(1).cpu().numpy()
+
+    report = game2048.evaluate(likeliest_moves, args.eval_games, evaluation_seed, obs="onehot")
+    print(f"\nOn fresh games:\n{report}")
 
 
 if __name__ == "__main__":

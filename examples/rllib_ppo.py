@@ -1,17 +1,15 @@
 """Masked PPO in RLlib, where each env runner holds a native batch.
 
 Needs `pip install 'ray[rllib]' torch tyro`. It starts a local Ray, or joins a cluster through
-`--address`. Each node of a cluster needs game2048 and those libraries, but not this file.
+`--address`. Each node of a cluster needs game2048 and those libraries, but no script.
 """
 
 import contextlib
 import os
-import shutil
 import signal
 import site
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,11 +22,9 @@ if not JOINS_CLUSTER:
     os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 try:
-    import filelock
     import ray
     import torch
     import tyro
-    from ray.rllib.algorithms import Algorithm
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.rllib.core.columns import Columns
     from ray.rllib.core.rl_module.apis import ValueFunctionAPI
@@ -37,6 +33,8 @@ try:
     from torch import Tensor, nn
 except ModuleNotFoundError as error:
     raise SystemExit(f"{error}: run pip install 'ray[rllib]' torch tyro") from None
+
+from run_folder import check_ranges, reserved, save_folder, stop_requests  # noqa: E402
 
 
 @dataclass
@@ -60,9 +58,7 @@ class Args:
         # Ray would start a new instance for these, and not keep it on loopback.
         if self.address in ("", "local") or (JOINS_CLUSTER and self.address is None):
             sys.exit("--address must name a running cluster: leave it out for a local Ray")
-        for name in ("env_runners", "games", "cpus_per_runner", "iterations", "batch"):
-            if not (value := getattr(self, name)) > 0:
-                sys.exit(f"--{name.replace('_', '-')} must be above 0, got {value}")
+        check_ranges(self, above_0="env_runners games cpus_per_runner iterations batch")
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
@@ -140,66 +136,6 @@ def connected_ray(address: str | None) -> Iterator[str]:
         yield context.address_info["address"]
 
 
-@contextlib.contextmanager
-def reserved(folder: Path) -> Iterator[None]:
-    """Keeps other runs out of the folder. The lock ends with this process, even if it is killed."""
-    lock = filelock.FileLock(folder / ".lock", fallback_to_soft=False)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        sys.exit(f"Cannot make the folder {folder}: {error.strerror}.")
-    with contextlib.suppress(OSError):  # some network file systems have no locks
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            sys.exit(f"Another run is using {folder}. Stop it, or choose another --checkpoint.")
-    try:
-        yield
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(lock.lock_file)
-        lock.release()
-
-
-@contextlib.contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C, SIGTERM and a closed terminal set this event, so that training can stop and save."""
-    requested, numbers = threading.Event(), [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        numbers.append(signal.SIGHUP)
-
-    def request(number: int, _frame: object) -> None:
-        if number == signal.SIGINT and requested.is_set():
-            raise KeyboardInterrupt  # An iteration may wait for ever on a cluster.
-        requested.set()
-
-    with contextlib.ExitStack() as stack:
-        for number in numbers:
-            stack.callback(signal.signal, number, signal.signal(number, request))
-        yield requested
-
-
-def save(algorithm: Algorithm, folder: Path) -> None:
-    """Writes the whole checkpoint before it replaces any file of an earlier one."""
-    try:
-        partial = Path(tempfile.mkdtemp(prefix="partial-", dir=folder)).resolve()
-        try:
-            algorithm.save_to_path(partial)
-        except BaseException:
-            shutil.rmtree(partial, ignore_errors=True)
-            raise
-    except OSError as error:
-        sys.exit(f"Could not save {folder}: {error}. Any earlier checkpoint is unchanged.")
-    try:
-        for file in [each for each in partial.rglob("*") if each.is_file()]:
-            target = folder / file.relative_to(partial)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target)
-    except OSError as error:
-        sys.exit(f"Could not save {folder}: {error}. The complete checkpoint is in {partial}.")
-    shutil.rmtree(partial)
-
-
 def report(line: str) -> None:
     """A broken pipe or a full disk must not end training."""
     with contextlib.suppress(OSError):
@@ -210,7 +146,8 @@ def main(args: Args) -> None:
     reservation = reserved(args.checkpoint) if args.checkpoint else contextlib.nullcontext()
     with reservation, connected_ray(args.address):
         algorithm = make_config(args).build_algo()
-        with stop_requests() as interrupted:
+        # An iteration may wait for ever on a cluster.
+        with stop_requests(may_abandon=True) as interrupted:
             for _ in range(args.iterations):
                 played = algorithm.train()["env_runners"]
                 steps = played["num_env_steps_sampled_lifetime"]
@@ -218,7 +155,7 @@ def main(args: Args) -> None:
                 if interrupted.is_set():
                     break
             if args.checkpoint:
-                save(algorithm, args.checkpoint)
+                save_folder(args.checkpoint, algorithm.save_to_path)
                 report(f"Saved {args.checkpoint.resolve()}")
         algorithm.stop()
     if interrupted.is_set():

@@ -2,14 +2,16 @@
 
 import pickle
 import re
+import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
-import filelock
 import jax
 import jax_ppo
 import numpy as np
 import pytest
-from helpers import ROOT, python_blocks
+from helpers import DATA, ROOT, python_blocks
+from run_folder import reserved
 
 from game2048.jax import Game2048
 
@@ -66,7 +68,16 @@ def test_ppo_learns_and_resumes_exactly_after_a_signal(tmp_path, capsys, monkeyp
         ppo(tmp_path / "whole")
     with pytest.raises(SystemExit, match="trained with --seed 0"):
         ppo(tmp_path / "whole", resume=True, seed=1)
-    with pytest.raises(SystemExit, match="Cannot resume from"):
+    with pytest.raises(SystemExit, match="no checkpoint"):
         ppo(tmp_path / "new", resume=True)
-    with filelock.FileLock(tmp_path / "new" / ".lock"), pytest.raises(SystemExit, match="Another"):
-        ppo(tmp_path / "new")
+    with reserved(tmp_path / "new"), pytest.raises(SystemExit, match="Another run"):
+        ThreadPoolExecutor(1).submit(ppo, tmp_path / "new").result()
+
+
+def test_ppo_resumes_a_version_1_checkpoint(tmp_path, capsys):
+    shutil.copy(sample := DATA / "jax-ppo-checkpoint-v1.pickle", tmp_path / "checkpoint.pickle")
+    tiny = {"games": 4, "horizon": 2, "width": 4, "eval_games": 2}
+    released = pickle.loads(sample.read_bytes())["arrays"]
+    np.testing.assert_equal(ppo(tmp_path, resume=True, steps=64, **tiny), released)
+    assert not np.array_equal(ppo(tmp_path, resume=True, steps=96, **tiny)[0], released[0])
+    assert "Trained for 96 steps" in capsys.readouterr().out

@@ -9,12 +9,14 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import afterstate_value
 import numpy as np
 import plot_scores
 import ppo
 import pytest
+import run_folder
 import torch
 from helpers import DATA, ONE_MOVE_LEFT, ROOT, board_of
 from numpy.testing import assert_allclose, assert_equal
@@ -26,7 +28,7 @@ TINY = {"width": 4, "games": 4, "horizon": 8, "minibatch": 16, "eval_games": 5}
 
 
 def mean_score(output):
-    return int(re.search(r"fresh games: ([\d,]+)", output)[1].replace(",", ""))
+    return int(re.search(r"Mean score +([\d,]+)", output)[1].replace(",", ""))
 
 
 def logged_steps(run):
@@ -186,7 +188,7 @@ def test_a_signal_stops_and_saves(example, name, number, tmp_path, monkeypatch, 
     earlier = signal.signal(number, fail)
     request.addfinalizer(lambda: signal.signal(number, earlier))
     before_each_round(example, monkeypatch, lambda: signal.raise_signal(number))
-    with pytest.raises(SystemExit, match=r"Saved|Stopped after 32 steps"):
+    with pytest.raises(SystemExit, match="Stopped after 32 steps, and saved"):
         example.main(example.Args(run=tmp_path, **TINY))
     assert torch.load(tmp_path / name, weights_only=False)["version"] == 1
     assert saved_files(tmp_path) == [name]
@@ -207,7 +209,7 @@ def test_reports_that_fail_cost_no_training(example, name, stderr, tmp_path, mon
 def test_a_second_run_is_kept_out_of_the_folder(example, name, tmp_path, monkeypatch):
     def start_another():
         with pytest.raises(SystemExit, match="Another run is using"):
-            example.main(args)
+            ThreadPoolExecutor(1).submit(example.main, args).result()
 
     args = example.Args(run=tmp_path, steps=64, **TINY)
     before_each_round(example, monkeypatch, start_another)
@@ -217,11 +219,24 @@ def test_a_second_run_is_kept_out_of_the_folder(example, name, tmp_path, monkeyp
 
 @EXAMPLES
 def test_a_last_save_that_cannot_be_renamed_is_kept(example, name, tmp_path, monkeypatch):
-    monkeypatch.setattr(type(tmp_path), "replace", fail)
-    kept = (tmp_path / name).with_suffix(".partial")
-    with pytest.raises(SystemExit, match=f"kept as {re.escape(str(kept))}"):
+    monkeypatch.setattr(os, "replace", fail)
+    with pytest.raises(SystemExit, match="newest complete save is in") as failure:
         example.main(example.Args(run=tmp_path, steps=32, **TINY))
+    (kept,) = tmp_path.glob(f".{name}.*.partial")
+    assert str(kept) in str(failure.value)
     assert torch.load(kept, weights_only=False)["version"] == 1
+
+
+@EXAMPLES
+def test_without_locks_a_run_keeps_off_another_runs_file(example, name, tmp_path, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", fail)
+    before_each_round(example, monkeypatch, lambda: (tmp_path / name).write_text("another run's"))
+    with pytest.raises(SystemExit, match="Another run has saved there") as failure:
+        example.main(example.Args(run=tmp_path, steps=32, **TINY))
+    (beside,) = set(saved_files(tmp_path)) - {name}
+    assert beside in str(failure.value)
+    assert torch.load(tmp_path / beside, weights_only=False)["version"] == 1
+    assert (tmp_path / name).read_text() == "another run's"
 
 
 def test_ppo_outlasts_failed_checkpoints_and_keeps_the_mode(tmp_path, monkeypatch, capsys):
@@ -229,7 +244,7 @@ def test_ppo_outlasts_failed_checkpoints_and_keeps_the_mode(tmp_path, monkeypatc
     (checkpoint := tmp_path / "checkpoint.pt").chmod(0o600)
     fsync, outcomes = os.fsync, iter([fail, fail])
     monkeypatch.setattr(os, "fsync", lambda file: next(outcomes, fsync)(file))
-    monkeypatch.setattr(ppo, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(run_folder, "CHECKPOINT_SECONDS", 0)
     ppo.main(ppo.Args(run=tmp_path, steps=128, resume=True, **TINY))
     assert capsys.readouterr().err.count(f"Warning: Could not save {checkpoint}: No space") == 2
     assert torch.load(checkpoint, weights_only=False)["progress"][0] == 128

@@ -9,6 +9,7 @@ import io
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -76,7 +77,7 @@ def test_output_that_fails_costs_no_training(tmp_path, monkeypatch):
 def test_a_second_run_is_kept_out_of_the_folder(algorithm, tmp_path):
     def start_another():
         with pytest.raises(SystemExit, match="Another run is using"):
-            train(tmp_path)
+            ThreadPoolExecutor(1).submit(train, tmp_path).result()
 
     algorithm.meanwhile = start_another
     train(tmp_path)
@@ -91,7 +92,7 @@ def test_a_failed_save_leaves_a_complete_checkpoint(algorithm, tmp_path, monkeyp
             train(tmp_path)
     assert saved(tmp_path) == "3"
 
-    monkeypatch.setattr(rllib_ppo.shutil, "copyfile", fail)
+    monkeypatch.setattr("shutil.copyfile", fail)
     with pytest.raises(SystemExit, match="complete checkpoint is in") as failure:
         train(tmp_path)
     (kept,) = tmp_path.glob("partial-*")
