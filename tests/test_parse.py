@@ -2,10 +2,13 @@
 
 import io
 import json
+import re
 
 import numpy as np
 import pytest
 from helpers import DATA, DEAD, random_positions, started, values_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from game2048 import parse_board
 from game2048._cli import main
@@ -21,7 +24,7 @@ def typed(between=" ", empty="0", before="", after="", board=BOARD):
 
 
 @pytest.mark.parametrize("between", [" ", "   ", "\t", ",", ", ", ";", "|", " | ", "\u00a0"])
-@pytest.mark.parametrize("empty", ["0", ".", "-", "_", "\u2013", "__", "--", "None"])
+@pytest.mark.parametrize("empty", ["0", ".", "-", "_", "\u2013", "__", "--", "None", "empty"])
 def test_separators_and_empty_cells(between, empty):
     assert parse_board(typed(between, empty)).tolist() == BOARD
 
@@ -36,7 +39,21 @@ def savetxt(board, **arguments):
     return file.getvalue()
 
 
+def labelled(text, label="Row {}: ", first=1):
+    return "".join(label.format(n) + row for n, row in enumerate(text.splitlines(True), first))
+
+
+def underscored(board, width=6):
+    padded = [[f"{value or '':_>{width}}" for value in row] for row in board]
+    return typed("|", before="|", after="|", board=padded)
+
+
 FORMS = [
+    labelled(typed(), "- **row {}:** ", first=0),
+    typed() + "Row 1: 2 + 2 = 4",
+    " ______" * 4 + "\n" + underscored(BOARD),
+    typed(",").replace("16", ">16<"),
+    str(BOARD).replace("16", "> 16 <"),
     *(typed(between, "") for between in (",", ";", "\t", "|")),
     typed("|", " ", "|", "|"),
     typed(" | ", ".", "| ", " |").replace("\n", "\n|---|---|---|---|\n", 1),
@@ -115,6 +132,7 @@ def test_sample_pastes(sample):
         ("Board (2, 2):\n,\n,8", [[0, 0], [0, 8]]),
         ("| - | - |\n|-|-|\n| 2 | 4 |", [[0, 0], [2, 4]]),
         ("__ __\n2 4", [[0, 0], [2, 4]]),
+        ("|___|___|\n|__2|4__|\n|_8_|__2|", [[0, 0], [2, 4], [8, 2]]),
     ],
 )
 def test_blank_rows_and_columns(text, board):
@@ -172,7 +190,6 @@ def test_what_we_print_reads_back(size):
         (typed().replace("8", "3"), "line 3: '3' .* not its exponent"),
         (typed().replace("8", "-8"), "line 3: '-8'"),
         (typed().replace("8", "8.5"), "line 3: '8.5'"),
-        (typed().replace("1024", "1,024"), "line 3"),
         (typed().replace("16", str(2**63)), "line 4"),
         (typed().replace("2 0 0 4", "2 O 0 4"), "line 1: 'O'"),
         (typed().replace("16 2", "l6 2"), "line 4: 'l6'"),
@@ -216,6 +233,16 @@ def test_what_we_print_reads_back(size):
         (typed(before="- "), "line 1: .* bullet"),
         (typed() + "\n" + typed(), "line 6 may begin a second board"),
         (f"{BOARD}\n{BOARD}", "line 2 may begin a second board"),
+        (labelled(typed().replace("8", "x")), "line 3: 'x'"),
+        (labelled(typed().replace("16 2 0 0", "empty")), "line 4 has 1 cells"),
+        (typed("|", "0", "|", "|").replace("2|0|0|4", "2|x|4|x"), "line 1: 'x'"),
+        (labelled(typed()) * 2, "line 5 has row 1 where row 5 is due"),
+        (labelled(typed(), first=2), "line 1 has row 2 where row 1 is due"),
+        (typed(" | ").replace("1024", "* 1024 *"), r"line 3: '\*' is no tile"),
+        (typed().replace("1024", "1,024"), "line 3 has 5 cells.* no comma"),
+        (typed().replace("16", "1>6<"), "line 4: '1>6<'"),
+        (typed().replace("0 0 0 0", "x x x x"), "line 2: 'x' is no tile"),
+        (typed(empty="blank"), "line 1: 'blank' is no tile"),
         ("", "no board"),
         ("hello", "no board"),
         ("2 " * 60_000, "at most 100,000"),
@@ -226,6 +253,46 @@ def test_what_we_print_reads_back(size):
 def test_the_rest_is_refused_with_its_line(text, cause):
     with pytest.raises(ValueError, match=cause):
         parse_board(text)
+
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+TILES = st.just(0) | st.integers(1, 17).map(lambda exponent: 2**exponent)
+
+
+@st.composite
+def boards(draw):
+    row = st.lists(TILES, min_size=(width := draw(st.integers(2, 5))), max_size=width)
+    return draw(st.lists(row, min_size=2, max_size=5).filter(np.any))
+
+
+@st.composite
+def pastes(draw, board, empties):
+    between, empty = draw(st.sampled_from([" ", "\t", ",", ", ", ";", " | "])), draw(empties)
+    text = typed(between, empty, board=board)
+    forms = [text, labelled(text), underscored(board, 7), f"{board}\n", savetxt(board)]
+    forms += [
+        text.replace("16" + between, "> 16 <" + between),
+        markdown(" " * len(board[0]), board),
+    ]
+    above = draw(st.sampled_from(["", "\n", "Board:\n", "```\n"]))
+    return above + draw(st.sampled_from(forms)) + draw(st.sampled_from(["", "Your move?", "```"]))
+
+
+@seeded
+@given(boards(), st.data())
+def test_a_board_whose_empty_cells_are_marked_reads_back(board, data):
+    text = data.draw(pastes(board, st.sampled_from(["0", ".", "None", "empty"])))
+    assert parse_board(text).tolist() == board
+
+
+@seeded
+@given(boards(), st.sampled_from(["3", "100", "-2", "2.5", "1e9", "?"]), st.data())
+def test_a_board_with_a_slip_is_refused_with_its_line(board, slip, data):
+    row, column = (data.draw(st.integers(0, side - 1)) for side in np.shape(board))
+    board[row][column] = slip
+    text = typed(data.draw(st.sampled_from([" ", ", ", " | "])), board=board)
+    with pytest.raises(ValueError, match=re.escape(f"line {row + 1}: {slip!r} is no tile")):
+        parse_board(data.draw(st.sampled_from([text, labelled(text)])))
 
 
 def test_no_text_gives_another_error():

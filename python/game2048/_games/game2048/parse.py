@@ -15,10 +15,10 @@ MAX_SIDE = 16
 _LOOK_ALIKES = str.maketrans(
     "\u2502\u2503\u2551\u2013\u2014\u2212\u00b7", "|||---.", "\ufeff\u200b"
 )
-# Colour codes, Markdown's bold, and what Python prints around an array's numbers.
+# Colour codes, Markdown's bold, what Python prints around an array's numbers, and "> 2 <".
 _NOISE = re.compile(
     r"\x1b\[[\d;]*m|\*\*|Out ?\[\d+\]:|\b(?:dtype|device)=[\w.:']+|\bshape=\([\d, ]*\)"
-    r"|\b(?:np\.)?(?:u?int|float)\d+\(([\w.+]+)\)"
+    r"|\b(?:np\.)?(?:u?int|float)\d+\(([\w.+]+)\)|\B> *(\d+) *<\B"
 )
 
 
@@ -27,8 +27,9 @@ def parse_board(text: str | bytes) -> NDArray[np.int64]:
 
     Each row is a line, or stands in brackets, braces or parentheses. A flat list is a square
     board. Spaces, tabs, commas, semicolons or bars stand between cells, and an empty cell is `0`,
-    `.`, `-`, `_`, `None` or nothing. Titles, ruled lines and a Markdown table's header are
-    skipped. An ambiguous text raises a `ValueError` that names the line, the cause and the fix.
+    `.`, `-`, `_`, `None`, `empty` or nothing. Titles, ruled lines, labels such as `Row 1:` and a
+    Markdown table's header are skipped. An ambiguous text raises a `ValueError` that names the
+    line, the cause and the fix.
     """
     text = decoded(text)
     if len(text) > MAX_CHARACTERS:
@@ -48,4 +49,4 @@ def _plain(text: str) -> str:
     # One character at a time, because normalizing a long run of accents takes quadratic time.
     forms = {ord(each): unicodedata.normalize("NFKC", each) for each in set(text)}
     text = text.translate({code: form for code, form in forms.items() if len(form) == 1})
-    return _NOISE.sub(r"\1", "\n".join(text.translate(_LOOK_ALIKES).splitlines()))
+    return _NOISE.sub(r"\1\2", "\n".join(text.translate(_LOOK_ALIKES).splitlines()))

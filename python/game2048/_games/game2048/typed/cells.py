@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 _TILES = {2**exponent for exponent in range(1, 63)}
-_EMPTY = re.compile(r"0(?:[.,]0*)?(?:e\+?0+)?|\.|--?|_+|none|null|nan", re.IGNORECASE)
+_EMPTY = re.compile(r"0(?:[.,]0*)?(?:e\+?0+)?|\.|--?|_+|none|null|nan|empty", re.IGNORECASE)
 _WHOLE = re.compile(r"([1-9]\d{0,18}|[1-9]\d{0,2}(?:[,.']\d{3}){1,6})(?:[.,]0*)?", re.ASCII)
 _SCIENTIFIC = re.compile(r"\d(?:\.\d*)?[eE]\+?\d\d?", re.ASCII)
 _POWER = re.compile(r"2\^(\d\d?)", re.ASCII)
@@ -48,6 +48,7 @@ def split_lines(text: str) -> list[Line]:
 
 def value(cell: str) -> int | None:
     """A tile's value, 0 for an empty cell, and `None` for anything else."""
+    cell = cell.strip("_")
     if not cell or _EMPTY.fullmatch(cell):
         return 0
     number: int | Decimal = 0
@@ -112,6 +113,10 @@ def check_widths(rows: list[Line]) -> None:
     usual = next(row for row in rows if len(row.cells) == width)
     for row in rows:
         if len(row.cells) != width:
+            # A stray mark counts as a cell. Stray digits are more likely a piece of "1,024".
+            for each in (row, usual):
+                if not all(map(str.isdigit, each.slips)):
+                    raise ValueError(no_tile(each))
             raise ValueError(
                 f"line {row.number} has {len(row.cells)} cells, and line {usual.number} has "
                 f"{width}. Write every cell, with 0 for an empty one and no comma inside a number."

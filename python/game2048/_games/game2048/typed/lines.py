@@ -10,14 +10,16 @@ import re
 from . import cells
 from .cells import Line
 
+_LABEL = re.compile(r"[-* \t]*row ?(\d{1,2}) ?[:=]\s*", re.IGNORECASE)
 _STROKES = re.compile(r"[-=_+|: \u2500-\u257f]+")
 
 
 def read(text: str) -> list[Line]:
     lines = cells.split_lines(text)
-    marks = cells.marks([r for r in lines if any(map(cells.value, r.cells)) and not r.is_title])
-    has_bars = "|" in text
-    ruled = [line for line in lines if _is_ruled(line, marks, has_bars)]
+    if not _with_tiles(lines):
+        lines = _without_labels(lines)
+    marks = cells.marks(_with_tiles(lines))
+    ruled = _ruled(lines, marks)
     header = _markdown_header(lines, marks)
     skipped = {line.number for line in ruled + header}
     rows, titles = _rows_and_titles([r for r in lines if r.cells and r.number not in skipped])
@@ -35,12 +37,41 @@ def read(text: str) -> list[Line]:
     return rows
 
 
-def _is_ruled(line: Line, marks: set[str], has_bars: bool) -> bool:
-    """A line of strokes, unless they are the `marks` that the board has in its empty cells."""
-    if not _STROKES.fullmatch(line.text) or set(line.cells) <= marks | {"", "-", "_"}:
-        return False
-    # Underscores are empty cells, except in a drawing such as |___|___|.
-    return "_" not in line.text or len(line.cells) == 1 or (has_bars and "| " not in line.text)
+def _with_tiles(lines: list[Line]) -> list[Line]:
+    return [line for line in lines if any(map(cells.value, line.cells)) and not line.is_title]
+
+
+def _without_labels(lines: list[Line]) -> list[Line]:
+    """Takes "Row 1:" and so on off the rows, which they must count from the top."""
+    rows, due = {}, (0, 1)
+    for line in lines:
+        if label := _LABEL.match(line.text):
+            if (number := int(label[1])) not in due:
+                raise ValueError(
+                    f"line {line.number} has row {number} where row {due[-1]} is due. "
+                    "Give one board, with all its rows from the top down."
+                )
+            rest, due = line.text[label.end() :], (number + 1, number + 1)
+            rows[line.number] = Line(line.number, rest, cells.split(rest) or [""])
+    if rows:
+        cells.grid(list(rows.values()))  # None of them may pass for a title.
+    return [rows.get(line.number, line) for line in lines]
+
+
+def _ruled(lines: list[Line], marks: set[str]) -> list[Line]:
+    """The lines of strokes, unless those are what the board has in its empty cells."""
+    has_bars = any("|" in line.text for line in lines)
+    is_padded = any(re.search(r"_\d|\d_", row.text) for row in _with_tiles(lines))
+
+    def is_ruled(line: Line) -> bool:
+        if is_padded and "_" in line.text:
+            return len(line.cells) == 1 or (has_bars and "|" not in line.text)
+        if set(line.cells) <= marks | {"", "-", "_"}:
+            return False
+        # Underscores are empty cells, except in a drawing such as |___|___|.
+        return "_" not in line.text or len(line.cells) == 1 or (has_bars and "| " not in line.text)
+
+    return [line for line in lines if _STROKES.fullmatch(line.text) and is_ruled(line)]
 
 
 def _has_other_strokes(row: Line, marks: set[str]) -> bool:
@@ -72,13 +103,17 @@ def _lacks_its_top_row(rows: list[Line]) -> bool:
 def _rows_and_titles(lines: list[Line]) -> tuple[list[Line], list[Line]]:
     inner = [index for index, line in enumerate(lines) if not line.is_title]
     if not inner:
+        is_grid = cells.is_square(lines) and cells.count_written(lines) > 0
         for line in lines:
             is_hexadecimal = re.fullmatch(r"(?:0x|[\da-f\s,])+", line.text, re.IGNORECASE)
-            if line.slips and (is_hexadecimal or cells.count_written([line]) > len(line.slips)):
+            is_mostly_cells = cells.count_written([line]) > len(line.slips)
+            if line.slips and (is_grid or is_hexadecimal or is_mostly_cells):
                 raise ValueError(cells.no_tile(line))
         raise ValueError("there is no board in the text. Write one row a line, such as: 2 0 0 4")
     rows = lines[inner[0] : inner[-1] + 1]
     for row in rows:
+        if row.is_title and len(row.cells) == len(rows[0].cells):
+            raise ValueError(f"{cells.no_tile(row)} If the line parts two boards, give only one.")
         if row.is_title and cells.count_written([row]) < 2:
             raise ValueError(
                 f"{cells.second_board(row)} If it is a row, write a value in each cell."
@@ -136,6 +171,7 @@ def _check_titles(titles: list[Line], rows: list[Line]) -> None:
         may_be_a_row |= fits and 2 * cells.count_written([title]) >= width
         if not is_square:
             may_be_a_row |= bool(re.fullmatch(r"[\d._-]+", title.cells[0]))
+            fits |= len(title.cells) == width + 2 and not (title.cells[0] or title.cells[-1])
             may_be_a_row |= fits and (len(rows) == width - 1 or len(set(title.cells)) == 1)
         if may_be_a_row:
             cause = cells.no_tile(title) if title.slips else f"line {title.number} has one cell."
