@@ -4,9 +4,11 @@
     python fuzz/targets.py corpus FOLDER              # first inputs for readers.rs
 
 tests/test_fuzz.py runs each briefly on seeded bytes. A target passes if its input is refused with
-a ValueError or a TypeError, or is taken and then works.
+a ValueError or a TypeError, or is taken and then works. Since refusing everything would pass too,
+the test also checks that each reader has taken some input.
 """
 
+import collections
 import contextlib
 import copy
 import json
@@ -82,8 +84,19 @@ class Choices:
         return items[self.below(len(items))]
 
 
-def refusal() -> contextlib.AbstractContextManager[None]:
-    return contextlib.suppress(ValueError, TypeError)
+TRIED: collections.Counter[str] = collections.Counter()
+TAKEN: collections.Counter[str] = collections.Counter()
+
+
+@contextlib.contextmanager
+def attempt(
+    reader: str, refusals: tuple[type[Exception], ...] = (ValueError, TypeError)
+) -> Iterator[None]:
+    """Lets a reader refuse its input, and counts how often it does not."""
+    TRIED[reader] += 1
+    with contextlib.suppress(*refusals):
+        yield
+        TAKEN[reader] += 1
 
 
 @contextlib.contextmanager
@@ -139,7 +152,7 @@ def saves(choices: Choices) -> None:
         saved = mutated(choices, saved)
     for kind in (Game2048, Match3):
         env = None
-        with refusal():
+        with attempt(f"{kind.__name__}.from_json"):
             env = kind.from_json(json.dumps(saved))
         for _ in range(0 if env is None else 12):
             assert env.observation() in env.observation_space
@@ -147,7 +160,7 @@ def saves(choices: Choices) -> None:
             env.reset() if env.done else env.step(choices.of(env.legal_actions()))
     replay = None
     with file_of(json.dumps(saved).encode()) as path:
-        with refusal():
+        with attempt("Replay.load"):
             replay = Replay.load(path)
         if replay is not None:
             assert len(replay.boards) == len(replay.actions) + 1
@@ -157,10 +170,11 @@ def saves(choices: Choices) -> None:
 def batches(choices: Choices) -> None:
     """The state in a batch's pickle."""
     kind, state = choices.of(BATCHES)
-    saved, envs = mutated(choices, json.loads(state["native"][0])), kind.__new__(kind)
-    try:
-        envs.__setstate__(state | {"native": (json.dumps(saved), True)})
-    except ValueError:
+    saved, blank, envs = mutated(choices, json.loads(state["native"][0])), kind.__new__(kind), None
+    with attempt(f"{kind.__name__}.__setstate__", (ValueError,)):
+        blank.__setstate__(state | {"native": (json.dumps(saved), True)})
+        envs = blank
+    if envs is None:
         return
     for _ in range(12):
         envs.reset(options={"reset_mask": envs.get_attr("done")})
@@ -180,11 +194,11 @@ def weights(choices: Choices) -> None:
         header = mutated(choices, header)
     text, agent = json.dumps(header).encode(), None
     with file_of(len(text).to_bytes(8, "little") + text + WEIGHTS[length:]) as path:
-        with refusal():
+        with attempt("NTuple.load"):
             agent = agents.NTuple.load(path)
         if agent is not None:
             game2048.evaluate(agent, 1, threads=1, max_episode_steps=20)
-            with refusal():
+            with attempt("NTuple.train"):
                 agent.train(seconds=1e-4, progress=False)
                 agent.save(path)
             assert agents.NTuple.load(path).size == agent.size
@@ -209,13 +223,14 @@ def trajectories(choices: Choices) -> None:
     texts["checksums"] = json.dumps({name: zlib.crc32(part) for name, part in parts.items()})
     text = json.dumps(header if choices.below(3) else mutated(choices, header)).encode()
     with file_of(len(text).to_bytes(8, "little") + text + body) as path:
-        try:
+        data = None
+        with attempt("Trajectories.load", (ValueError,)):
             data = game2048.Trajectories.load(path)
-        except ValueError:
+        if data is None:
             return
         assert len(data.returns(0.9)) == len(data)
         assert data.report().games == len(data.scores)
-        with refusal():
+        with attempt("Trajectories.replay"):
             assert len(data.replay(choices.below(3))) > 0
         data.save(path)
 
@@ -235,7 +250,7 @@ def boards(choices: Choices) -> None:
             + text[at + choices.below(3) :]
         )
     board = None
-    with refusal():
+    with attempt("parse_board"):
         board = game2048.parse_board(
             choices.of([text, text.encode(), text.encode("utf-16")[: len(text) * 2 + 1]])
         )
@@ -302,11 +317,11 @@ def arrays(choices: Choices) -> None:
             options={"board": stack, choices.of(["score", "streak", "reset_mask"]): column}
         ),
     ]
-    before = pickle.dumps((env, envs))
-    try:
-        choices.of(calls)()
-    except (ValueError, TypeError):
-        assert pickle.dumps((env, envs)) == before
+    before, call = pickle.dumps((env, envs)), choices.of(calls)
+    with attempt(f"the call on line {call.__code__.co_firstlineno}"):
+        call()
+        return
+    assert pickle.dumps((env, envs)) == before
 
 
 TARGETS = {

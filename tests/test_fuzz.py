@@ -17,9 +17,12 @@ FUZZ = runpy.run_path(str(ROOT / "fuzz" / "targets.py"))
 
 @pytest.mark.parametrize("name", FUZZ["TARGETS"])
 def test_seeded_input_is_refused_or_works(name):
-    rng = np.random.default_rng(0)
+    rng, tried, taken = np.random.default_rng(0), FUZZ["TRIED"], FUZZ["TAKEN"]
+    tried.clear(), taken.clear()
     for _ in range(600):
         FUZZ["TARGETS"][name](FUZZ["Choices"](rng.bytes(200)))
+    assert taken.keys() == tried.keys(), "a reader refused everything"
+    assert 0.02 < taken.total() / tried.total() < 0.9
 
 
 def agent_with(record, path):
