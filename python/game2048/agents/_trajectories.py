@@ -171,8 +171,8 @@ class Trajectories:
         """Store the same episodes as a local Minari dataset. It needs the extra `minari`.
 
         The observations are those of the environment's arguments that `rollout` was given.
-        `metadata`, such as `author` or `algorithm_name`, goes on to Minari. After an error or
-        Ctrl-C, no part of the dataset is left.
+        `metadata`, such as `author` or `algorithm_name`, goes on to Minari. The dataset appears
+        whole or not at all, and never replaces another.
         """
         require("minari", "minari")
         from .._adapters.minari import create_dataset, episode
