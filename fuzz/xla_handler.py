@@ -26,6 +26,9 @@ SETTINGS = [
 ]
 EDGES = np.array([0, 1, 2, 47, 48, 49, 63, 64, 127, 128, 254, 255, 256, 2**31, -2, -1])
 
+# Outside `jit`, an impossible board is refused before it reaches the handler.
+unchecked_step = jax.jit(Game2048.step, static_argnums=0)
+
 
 def noise(rng: np.random.Generator, like: Any) -> np.ndarray:
     """Random bytes, or a few numbers at the edges, so that some neighbours are equal."""
@@ -47,7 +50,7 @@ def impossible_state(rng: np.random.Generator, arguments: dict[str, Any], games:
     state = replace(state, terminated=rng.random(games) < 0.1, truncated=rng.random(games) < 0.1)
     for _ in range(3):
         actions = rng.integers(-1, 5, games)
-        state, expected = (jax.device_get(env.step(state, actions)) for env in envs)
+        state, expected = (jax.device_get(unchecked_step(env, state, actions)) for env in envs)
         # No game earns 2**48 points in a move, and the plain back end does not round such sums.
         is_exact = (state.reward < 2**48) | ("reward" in arguments)
         expected = replace(expected, reward=np.where(is_exact, expected.reward, state.reward))
@@ -58,6 +61,7 @@ def impossible_state(rng: np.random.Generator, arguments: dict[str, Any], games:
 def malformed_call(rng: np.random.Generator) -> None:
     """A direct call with one thing wrong raises an error."""
     env, games = Game2048(), int(rng.integers(1, 200))
+    env.step(env.init(jax.random.key(0)), 0)  # The first step registers the handler.
     results = jax.tree.leaves(shapes_of(env, games))
     operands = [*(noise(rng, each) for each in results), np.zeros(games, np.uint8)]
     attributes: dict[str, Any] = {"job": f'[{env._settings.saved}, "same_step"]'}

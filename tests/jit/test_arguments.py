@@ -88,6 +88,41 @@ def test_a_wrong_shape_or_dtype_fails_when_it_is_traced(call, message):
         jax.eval_shape(call, ENV.init(KEYS))
 
 
+VALUES = jnp.zeros((3, 4, 4), np.int32).at[2, 3, 0].set(128)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda boards: ENV.init(KEYS, boards),
+        lambda boards: jax2048.slide(boards, 0),
+        lambda boards: jax2048.afterstates(boards),
+        lambda boards: jax2048.legal_moves(boards),
+        lambda boards: jax2048.chance_logits(boards),
+        lambda boards: jax2048.place(boards, 0),
+    ],
+)
+@pytest.mark.parametrize("boards", [VALUES, -VALUES, 2 * VALUES, list(VALUES)])
+def test_tile_values_are_refused_unless_they_are_traced(call, boards):
+    for run in (call, lambda known: jax.eval_shape(lambda: call(known))):
+        with pytest.raises(ValueError, match="not its value"):
+            run(boards)
+    jax.eval_shape(call, boards)
+
+
+def test_tile_values_in_a_state_are_refused():
+    state = replace(ENV.init(KEYS), exponents=VALUES.astype(np.uint8))
+    for call in (ENV.observe, lambda s: ENV.step(s, ACTIONS), lambda s: ENV.clone(s, KEYS)):
+        with pytest.raises(ValueError, match=r"state\.exponents .* not its value\), got 128"):
+            call(state)
+
+
+def test_the_largest_tile_that_a_step_makes_is_taken():
+    env = Game2048((2, 16), rules="chain")
+    state = env.step(env.init(KEYS[0], np.full((2, 16), 48)), 3)
+    assert env.observe(state).max() == state.exponents.max() > 48
+
+
 def test_both_back_ends_agree_on_impossible_states():
     rng = np.random.default_rng(0)
     for arguments in FUZZ["SETTINGS"][:3]:

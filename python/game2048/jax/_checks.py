@@ -1,4 +1,4 @@
-"""Arguments. Shapes and dtypes are checked on tracing, and contents where they are known."""
+"""Arguments. Shapes and dtypes are checked on tracing, and contents unless they are traced."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.core import Tracer
 
 from .. import _core
 from ._planes import MAX_EXPONENT
@@ -13,6 +14,8 @@ from ._state import State, layout
 from ._uint64 import Uint64
 
 NO_ACTION = 4
+_MAX_STATE_EXPONENT = MAX_EXPONENT + 4
+"""What a step can make: a row of 16 of the largest tiles, merged into one."""
 
 
 def _integers(name: str, value: Any) -> Any:
@@ -47,15 +50,25 @@ def exponents(name: str, value: Any) -> Array:
         raise ValueError(
             f"{name} must have from 2 to 16 rows and columns, got the shape {array.shape}"
         ) from None
-    if (
-        isinstance(array, np.ndarray)
-        and (wrong := array[(array < 0) | (array > MAX_EXPONENT)]).size
-    ):
-        raise ValueError(
-            f"{name} must be from 0 to {MAX_EXPONENT} (a tile's log2, not its value), "
-            f"got {wrong[0]}"
-        )
+    # Under `jit`, a list of known arrays has just become one traced array.
+    for part in jax.tree.leaves(value if isinstance(array, Tracer) else array):
+        _check_known_exponents(name, part, MAX_EXPONENT)
     return jnp.asarray(array.clip(0, MAX_EXPONENT).astype(np.uint8))
+
+
+def _check_known_exponents(name: str, array: Any, highest: int) -> None:
+    if isinstance(array, Tracer):
+        return
+    # In NumPy, since `jit` traces JAX's operations even on an array that is known.
+    is_spread = isinstance(array, Array) and not array.is_fully_addressable
+    parts = [shard.data for shard in array.addressable_shards] if is_spread else [array]
+    for part in map(np.asarray, parts):
+        least, most = part.min(initial=0), part.max(initial=0)
+        if least < 0 or most > highest:
+            raise ValueError(
+                f"{name} must be from 0 to {highest} (a tile's log2, not its value), "
+                f"got {least or most}"
+            )
 
 
 def one_for_each(name: str, shape: tuple[int, ...], games: tuple[int, ...]) -> None:
@@ -94,4 +107,5 @@ def games_of(state: Any, size: tuple[int, int]) -> tuple[int, ...]:
             raise TypeError(f"state.{name} must be an array of {dtype}, got {got}")
         if field.shape != games + shape:
             raise ValueError(f"state.{name} must have the shape {games + shape}, got {field.shape}")
+    _check_known_exponents("state.exponents", state.exponents, _MAX_STATE_EXPONENT)
     return games
