@@ -4,6 +4,8 @@
 results forget their sharding under `vmap`.
 """
 
+import functools
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,7 +41,31 @@ def _step_in_xla(*operands: Array, settings: Settings) -> list[Array]:
     return jax.tree.leaves(_xla.step(settings, State(*fields), actions))
 
 
-def _call_kernel(context: mlir.LoweringRuleContext, *operands: Any, settings: Settings) -> Any:
+_lower_to_xla = mlir.lower_fun(_step_in_xla)
+
+
+@functools.cache
+def _register_kernel() -> bool:
+    """Whether XLA takes the kernel. It refuses a version of its interface that it has dropped."""
+    # Before the CPU's back end has started, JAX would put off the refusal, and then fail to start.
+    jax.local_devices(backend="cpu")
+    try:
+        jax.ffi.register_ffi_target(_TARGET, _core.xla_step_handler(), platform="cpu")
+    except jax.errors.JaxRuntimeError as refusal:
+        warnings.warn(
+            "This JAX cannot call the kernel of game2048, so the same games run more slowly, as "
+            f"with backend='xla'. Upgrade game2048. {refusal}",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+        return False
+    return True
+
+
+def _lower_for_cpu(context: mlir.LoweringRuleContext, *operands: Any, settings: Settings) -> Any:
+    # An exported function may run in a process that has not registered the kernel.
+    if context.module_context.lowering_parameters.for_export or not _register_kernel():
+        return _lower_to_xla(context, *operands, settings=settings)
     *shapes, games = (getattr(aval, "shape", ()) for aval in context.avals_in)
     batch_axes = ir.DictAttr.get({"num_batch_dims": ir.StringAttr.get(str(len(games)))})
     lowering = jax.ffi.ffi_lowering(
@@ -91,8 +117,6 @@ _step.multiple_results = True
 _step.def_impl(_step_in_xla)
 _step.def_abstract_eval(lambda *avals, settings: avals[:-1])
 batching.primitive_batchers[_step] = _step_batch
-mlir.register_lowering(_step, mlir.lower_fun(_step_in_xla))
-mlir.register_lowering(_step, _call_kernel, platform="cpu")
-
-jax.ffi.register_ffi_target(_TARGET, _core.xla_step_handler(), platform="cpu")
+mlir.register_lowering(_step, _lower_to_xla)
+mlir.register_lowering(_step, _lower_for_cpu, platform="cpu")
 jax.ffi.register_ffi_target_as_batch_partitionable(_TARGET)

@@ -13,8 +13,10 @@ use pyo3::types::PyCapsule;
 
 use crate::{Error, Result};
 
-/// The oldest version of the interface. XLA refuses a handler that names a newer one than its own.
-const VERSION: (c_int, c_int) = (0, 1);
+/// The versions of the interface whose header has the structs below. XLA refuses a handler that
+/// names a newer version than its own, and may drop one that is a year old.
+const OLDEST_VERSION: (c_int, c_int) = (0, 1);
+const NEWEST_VERSION: (c_int, c_int) = (0, 6);
 const METADATA_EXTENSION: c_int = 1;
 const INVALID_ARGUMENT: c_int = 3;
 const BUFFER: c_int = 1;
@@ -147,15 +149,19 @@ pub fn capsule<H: Handler>(py: Python<'_>) -> PyResult<Bound<'_, PyCapsule>> {
 /// Gives null, or an error that XLA raises in Python.
 unsafe extern "C" fn handle<H: Handler>(frame: *const CallFrame) -> *mut c_void {
     // SAFETY: XLA passes a frame that is valid during the call. An extension of this kind is the
-    // start of a `MetadataExtension`, whose metadata is ours to write.
+    // start of a `MetadataExtension`, whose metadata is ours to write. The oldest XLA passes no API
+    // with it.
     let frame = unsafe {
         let extension = (*frame).header.extension;
         if !extension.is_null() && (*extension).kind == METADATA_EXTENSION {
             let metadata = (*extension.cast::<MetadataExtension>()).metadata;
+            let (major, minor) = (*frame).api.as_ref().map_or(OLDEST_VERSION, |api| {
+                NEWEST_VERSION.min((api.version.major, api.version.minor))
+            });
             (*metadata).version = Version {
                 header: Header::of::<Version>(),
-                major: VERSION.0,
-                minor: VERSION.1,
+                major,
+                minor,
             };
             (*metadata).traits = 0;
             return ptr::null_mut();
