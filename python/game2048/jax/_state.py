@@ -1,9 +1,12 @@
 """The state of some games."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import jax
-from jax import Array
+from jax import Array, export
+
+from .._common.pickles import PICKLE_VERSION, check_pickle
 
 
 @jax.tree_util.register_dataclass
@@ -23,7 +26,7 @@ class State:
         final_score: The score after the last step, before any autoreset.
     """
 
-    # src/python/xla/mod.rs reads the fields in this order.
+    # src/python/xla/mod.rs reads the fields in this order, and users store the leaves in it.
     exponents: Array
     action_mask: Array
     reward: Array
@@ -41,6 +44,21 @@ class State:
     _episode: Array
     _stream_key: Array
     _stream_counter: Array
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": PICKLE_VERSION, **vars(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_pickle({"version": 1, **state})  # The first release wrote no version.
+        vars(self).update({name: field for name, field in state.items() if name != "version"})
+
+
+export.register_pytree_node_serialization(
+    State,
+    serialized_name="game2048.jax.State",
+    serialize_auxdata=lambda _: b"",
+    deserialize_auxdata=lambda _: (),
+)
 
 
 def layout(size: tuple[int, int]) -> dict[str, tuple[str, tuple[int, ...]]]:
