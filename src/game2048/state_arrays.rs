@@ -39,10 +39,11 @@ pub struct StateEngine {
     settings: Settings,
     autoreset: Autoreset,
     /// For the whole parts, and for the last one. Each is made when it is first needed.
-    batches: [Option<Batch>; 2],
+    steppers: [Option<Stepper>; 2],
 }
 
-struct Batch {
+/// Steps one part of the games.
+struct Stepper {
     envs: VecGame2048,
     /// For the outputs that the arrays lack or hold in 32 bits: after the step, and the final ones.
     spare: [Buffers; 2],
@@ -55,7 +56,7 @@ impl StateEngine {
         Ok(Self {
             settings,
             autoreset,
-            batches: [None, None],
+            steppers: [None, None],
         })
     }
 
@@ -74,17 +75,17 @@ impl StateEngine {
         }
         for first in (0..actions.len()).step_by(PART) {
             let games = first..actions.len().min(first + PART);
-            self.batch_of(games.len())?
+            self.stepper_of(games.len())?
                 .step(&mut state, games, actions)?;
         }
         Ok(())
     }
 
-    fn batch_of(&mut self, games: usize) -> Result<&mut Batch> {
-        let kept = &mut self.batches[usize::from(games < PART)];
-        kept.take_if(|batch| batch.envs.num_envs() != games);
-        if let Some(batch) = kept {
-            return Ok(batch);
+    fn stepper_of(&mut self, games: usize) -> Result<&mut Stepper> {
+        let kept = &mut self.steppers[usize::from(games < PART)];
+        kept.take_if(|stepper| stepper.envs.num_envs() != games);
+        if let Some(stepper) = kept {
+            return Ok(stepper);
         }
         let vec_settings = VecSettings {
             autoreset: self.autoreset,
@@ -93,11 +94,11 @@ impl StateEngine {
         };
         let envs = VecGame2048::new(games, self.settings.clone(), vec_settings)?;
         let spare = [Buffers::new(&envs), Buffers::new(&envs)];
-        Ok(kept.insert(Batch { envs, spare }))
+        Ok(kept.insert(Stepper { envs, spare }))
     }
 }
 
-impl Batch {
+impl Stepper {
     fn step(&mut self, state: &mut StateArrays, games: Range<usize>, numbers: &[u8]) -> Result<()> {
         let Self { envs, spare } = self;
         let cells = envs.settings().size.cells();
