@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 
 import numpy as np
@@ -8,7 +9,7 @@ from helpers import ctrl_c_after
 from numpy.testing import assert_allclose, assert_equal
 
 import game2048
-from game2048 import Game2048, evaluate
+from game2048 import Game2048, Trajectories, evaluate, rollout
 from game2048.agents import Expectimax, Greedy, MonteCarlo, NTuple, Random, Report
 
 
@@ -167,3 +168,52 @@ def test_bad_arguments_are_named(agent, arguments, cause):
 def test_ctrl_c_ends_an_endless_game():
     with ctrl_c_after(0.1):
         evaluate(Greedy(), size=16)
+
+
+def join_reports(*parts):
+    return Report.combine(part.report() for part in parts).games
+
+
+def join_trajectories(*parts):
+    return len(Trajectories.concatenate(parts).scores)
+
+
+@pytest.mark.parametrize("join", [join_reports, join_trajectories])
+@pytest.mark.parametrize("size", [2, 4])
+def test_parts_may_share_seeds_but_not_games(join, size):
+    def games(agent, count=40, **more):
+        return rollout(agent, count, size=size, **more)
+
+    random, greedy = games(Random()), games(Greedy())
+    assert join(random, greedy, games(Random(), seed=1), games(Random(), first_game=40)) == 160
+    both = Trajectories.concatenate([greedy, random])
+    for repeat, count in ((random, 40), (games(Random(), first_game=39), 1), (both, 40)):
+        with pytest.raises(ValueError, match=rf"\[2\] repeats {count} of the games of \w+\[0\]"):
+            join(random, games(Greedy(), seed=1), repeat)
+
+
+def test_a_combined_or_pickled_report_still_knows_its_games():
+    first, second = (evaluate(Random(), 20, first_game=start) for start in (0, 20))
+    whole = pickle.loads(pickle.dumps(Report.combine([first, second])))
+    with pytest.raises(ValueError, match="repeats 20"):
+        Report.combine([whole, second])
+    with pytest.raises(ValueError, match="repeats 2"):
+        Report.combine([report_of([4, 8], [4, 4])] * 2)
+
+
+def test_a_comparison_gives_no_verdict_on_truncated_games():
+    greedy = evaluate(Greedy(), 50)
+    capped = evaluate(Expectimax(2), 10, max_episode_steps=50).compare(greedy)
+    assert (capped.difference < 0, capped.truncated) == (True, (10, 0))
+    assert "10 of its games and 0 of the other's were truncated" in str(capped)
+    assert "chance" not in str(capped)
+    assert "not the algorithms" in str(evaluate(Random(), 50).compare(greedy))
+
+
+def test_reports_as_dicts_have_the_same_tiles():
+    reports = evaluate(Random(), 20, size=2), evaluate(Expectimax(2), 3)
+    weak, strong = (report.to_dict() for report in reports)
+    assert weak["tile_rates"].keys() == strong["tile_rates"].keys() == weak["tile_intervals"].keys()
+    assert (weak["tile_rates"]["2"], weak["tile_rates"]["256"]) == (1, 0)
+    assert (strong["tile_rates"]["256"], strong["tile_rates"]["131072"]) == (1, 0)
+    assert str(2**26) in evaluate(Random(), 1, size=5).to_dict()["tile_rates"]

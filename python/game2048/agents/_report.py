@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._common.types import PathLike
 from .._envs.single import SingleEnv
 from ._plots import finish, new_figure
+from ._repeats import refuse_repeats
 from ._statistics import quantile, tail_probability
 
 if TYPE_CHECKING:
@@ -19,25 +20,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """What `Report.compare` found, by Welch's test. It prints as one sentence.
+    """What `Report.compare` found, by Welch's test. It prints as a verdict in words.
 
     Attributes:
         difference: The first report's mean score less the other's.
         interval: The 95% interval for the true difference.
         p_value: The chance of a difference this large, either way, if the true means are equal.
+        truncated: How many games a limit cut short, in the first report and in the other.
     """
 
     difference: float
     interval: tuple[float, float]
     p_value: float
+    truncated: tuple[int, int] = (0, 0)
 
     def __repr__(self) -> str:
         (low, high), way = self.interval, "lower" if self.difference < 0 else "higher"
         p_value = "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.2g}"
+        finding = (
+            f"The mean score is {abs(self.difference):,.1f} {way} than the other's (95% interval "
+            f"{low:+,.1f} to {high:+,.1f}, {p_value})"
+        )
+        if any(self.truncated):
+            return (
+                f"{finding}, but {self.truncated[0]:,} of its games and {self.truncated[1]:,} of "
+                "the other's were truncated. So this does not say which agent scores more in "
+                "whole games."
+            )
         verdict = "is unlikely to be chance" if self.p_value < 0.05 else "could be chance"
         return (
-            f"The mean score is {abs(self.difference):,.1f} {way} than the other's (95% interval "
-            f"{low:+,.1f} to {high:+,.1f}, {p_value}), which {verdict}."
+            f"{finding}, which {verdict}. This compares these two agents, and not the algorithms "
+            "that trained them: that takes several training seeds of each."
         )
 
 
@@ -61,6 +74,8 @@ class Report:
     truncated: int
     illegal_moves: int
     seconds: float
+    _seeds: NDArray[np.uint64] | None = field(default=None, kw_only=True)
+    _cells: int = field(default=16, kw_only=True)
 
     @classmethod
     def _of_games(cls, env: SingleEnv, games: Mapping[str, NDArray[Any]]) -> "Report":
@@ -75,17 +90,29 @@ class Report:
             int((games["truncated"] & ~is_spent).sum()),
             int(games["illegal_steps"].sum()),
             float(games["seconds"].sum()),
+            _seeds=games["seeds"],
+            _cells=math.prod(env._board_shape),
         )
 
     @classmethod
     def combine(cls, reports: Iterable["Report"]) -> "Report":
-        """One report of all these reports' games, such as the shards of an evaluation."""
+        """One report of all these reports' games, such as the shards of an evaluation.
+
+        Reports that repeat one another's games are refused.
+        """
         parts = list(reports)
+        if not all(isinstance(part, Report) for part in parts):
+            raise TypeError("reports must be a list of Reports")
         if not parts:
             raise ValueError("reports must hold at least one report, got none")
         tiles = [part.max_tiles for part in parts if part.max_tiles is not None]
         if 0 < len(tiles) < len(parts):
             raise ValueError("reports must all be of one game, got both 2048 and match3")
+        # Where the seeds are not known, a game's place stands for its seed.
+        seeds = [np.arange(p.games, dtype="u8") if p._seeds is None else p._seeds for p in parts]
+        refuse_repeats(
+            "reports", [(own, p.scores, p.moves) for own, p in zip(seeds, parts, strict=True)]
+        )
         return cls(
             np.concatenate([part.scores for part in parts]),
             np.concatenate(tiles) if tiles else None,
@@ -93,6 +120,8 @@ class Report:
             sum(part.truncated for part in parts),
             sum(part.illegal_moves for part in parts),
             sum(part.seconds for part in parts),
+            _seeds=np.concatenate(seeds),
+            _cells=max(part._cells for part in parts),
         )
 
     @property
@@ -119,7 +148,7 @@ class Report:
         return self.mean_score - margin, self.mean_score + margin
 
     def compare(self, other: "Report") -> Comparison:
-        """Test whether this mean score differs from the other's.
+        """Test whether this agent's mean score differs from the other's.
 
         The games are not paired, even if they share their seeds: two agents' games part at their
         first different move, and their scores are then unrelated. Shared `start_boards` do relate
@@ -132,15 +161,16 @@ class Report:
         if min(self.games, other.games) < 2:
             raise ValueError("a comparison needs at least two games in each report")
         difference = self.mean_score - other.mean_score
+        truncated = self.truncated, other.truncated
         ours, theirs = (float(each.scores.var(ddof=1)) / each.games for each in (self, other))
         if (error := math.sqrt(ours + theirs)) == 0:
-            return Comparison(difference, (difference, difference), float(difference == 0))
+            return Comparison(difference, (difference, difference), float(difference == 0), truncated)
         freedom = error**4 / (ours**2 / (self.games - 1) + theirs**2 / (other.games - 1))
         margin, p_value = (
             quantile(0.95, freedom) * error,
             tail_probability(difference / error, freedom),
         )
-        return Comparison(difference, (difference - margin, difference + margin), p_value)
+        return Comparison(difference, (difference - margin, difference + margin), p_value, truncated)
 
     def tile_rate(self, tile: int) -> float:
         """The share of games that reached this tile, or a larger one."""
@@ -167,15 +197,23 @@ class Report:
         return [1 << exponent for exponent in range(low.bit_length() - 1, high.bit_length())]
 
     def to_dict(self) -> dict[str, Any]:
-        """The summary in plain types, ready for JSON. The intervals are at 95%."""
+        """The summary in plain types, ready for JSON. The intervals are at 95%.
+
+        It lists every tile that the board can hold, and at least those of 4x4, so that the
+        reports in a table have the same keys.
+        """
+        tiles = []
+        if self.max_tiles is not None:
+            highest = max(17, min(self._cells + 1, 62), int(self.max_tiles.max()).bit_length() - 1)
+            tiles = [2 << exponent for exponent in range(highest)]
         return {
             "games": self.games,
             "mean_score": self.mean_score,
             "score_interval": list(self.score_interval()) if self.games > 1 else None,
             "median_score": float(np.median(self.scores)),
             "max_score": int(self.scores.max()),
-            "tile_rates": {str(tile): self.tile_rate(tile) for tile in self._tiles()},
-            "tile_intervals": {str(tile): list(self.tile_interval(tile)) for tile in self._tiles()},
+            "tile_rates": {str(tile): self.tile_rate(tile) for tile in tiles},
+            "tile_intervals": {str(tile): list(self.tile_interval(tile)) for tile in tiles},
             "mean_moves": float(self.moves.mean()),
             "seconds_per_move": self.seconds_per_move,
             "truncated": self.truncated,

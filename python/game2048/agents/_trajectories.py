@@ -15,6 +15,7 @@ from .._envs.registry import classes_of
 from .._envs.replay import Replay
 from .._envs.single import SingleEnv
 from . import _trajectories_file as file
+from ._repeats import refuse_repeats
 from ._report import Report
 
 if TYPE_CHECKING:
@@ -101,6 +102,11 @@ class Trajectories:
                 break
         raise ValueError(f"game {game} has been changed: its actions do not lead to its end")
 
+    def _outcomes(self) -> list[NDArray[Any]]:
+        """Columns that tell games apart, the seeds first."""
+        action_sums = np.add.reduceat(self.actions, self.offsets[:-1])
+        return [self._seeds, self.scores, np.diff(self.offsets), action_sums]
+
     def __len__(self) -> int:
         return len(self.actions)
 
@@ -122,6 +128,7 @@ class Trajectories:
             "largest_cells": self.final_exponents.max((1, 2)),
             "truncated": self.truncated,
             "seconds": self._seconds,
+            "seeds": self._seeds,
         }
         return Report._of_games(self._make_env(), games)
 
@@ -149,7 +156,10 @@ class Trajectories:
 
     @classmethod
     def concatenate(cls, parts: Iterable["Trajectories"]) -> "Trajectories":
-        """All these parts' games in order, such as the shards of a rollout."""
+        """All these parts' games in order, such as the shards of a rollout.
+
+        Parts that repeat one another's games are refused.
+        """
         shards = list(parts)
         if not all(isinstance(shard, Trajectories) for shard in shards):
             raise TypeError("parts must be a list of Trajectories")
@@ -161,6 +171,7 @@ class Trajectories:
                 raise ValueError(f"parts[{index}] has other environment arguments than parts[0]")
             if arrays.keys() != first.arrays.keys():
                 raise ValueError("either all parts must have action values, or none")
+        refuse_repeats("parts", [shard._outcomes() for shard in shards])
         joined = {
             name: np.concatenate([each.arrays[name] for each in contents]) for name in first.arrays
         }
