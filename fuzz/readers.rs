@@ -1,9 +1,9 @@
 //! Any bytes, to each of the engine's readers. What one of them takes must then work.
 #![no_main]
 
-use game2048::agents::{Control, NTuple, Plan, evaluate};
+use game2048::agents::{NTuple, Plan, evaluate};
 use game2048::match3::{Match3, VecMatch3};
-use game2048::{Action, Buffers, Game2048, Replay, Reset, Settings, VecGame2048};
+use game2048::{Action, Buffers, Control, Game2048, Replay, Reset, Settings, VecGame2048};
 
 /// Plays on from a loaded game and batch, and saves and loads them again.
 macro_rules! check_saves {

@@ -58,6 +58,7 @@ mod env;
 mod error;
 mod fork;
 mod game2048;
+mod huge_pages;
 mod json;
 pub mod match3;
 mod memory;

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::fs::read_to_string;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::error::{Error, Result};
 
@@ -32,24 +33,24 @@ pub fn filled<T: Clone + Default>(what: impl Display, length: usize) -> Result<V
     Ok(vec![T::default(); length])
 }
 
-/// Asks for huge pages under a large vector that is about to be filled. The faults of small ones
-/// cost as much as playing the games that fill them.
-#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-pub fn prefer_huge_pages<T>(vector: &Vec<T>) {
-    #[cfg(target_os = "linux")]
-    if let bytes @ 0x40_0000.. = vector.capacity() * size_of::<T>() {
-        // From the start of its page, so that the allocator's mapping stays one and can still grow.
-        let (start, lead) = (vector.as_ptr().cast::<u8>(), vector.as_ptr().addr() % 4096);
-        // SAFETY: this advice changes neither the contents of memory nor the right to use it.
-        #[allow(unsafe_code)]
-        unsafe {
-            libc::madvise(
-                start.wrapping_sub(lead).cast_mut().cast(),
-                lead + bytes,
-                libc::MADV_HUGEPAGE,
-            )
-        };
+/// Makes room for as many items again, in one of many vectors that grow side by side. Each may be
+/// small, so the system is asked whenever all of them together have grown by [`SMALL`].
+pub fn double<T: Clone + Default>(what: &str, items: &mut Vec<T>) -> Result<()> {
+    static GROWN: AtomicU64 = AtomicU64::new(0);
+    let length = items.len();
+    if items.capacity() >= 2 * length {
+        return Ok(());
     }
+    let bytes = size_of_val(&items[..]) as u64;
+    if GROWN.fetch_add(bytes, Relaxed) % SMALL + bytes >= SMALL {
+        check_room(what, 2 * (SMALL + bytes))?;
+    }
+    (items.try_reserve_exact(length))
+        .map_err(|_| Error::Invalid(format!("the system refuses the memory for {what}")))?;
+    // The system counts a page as used only once it is written.
+    items.resize(2 * length, T::default());
+    items.truncate(length);
+    Ok(())
 }
 
 fn can_reserve(bytes: u64) -> bool {

@@ -74,6 +74,7 @@ pub fn game_seed(seed: u64, game: u64) -> u64 {
 }
 
 /// A seed from the operating system. `rand`'s thread generator would repeat after a fork.
+#[cold]
 pub fn entropy() -> u64 {
     SysRng
         .try_next_u64()

@@ -166,16 +166,6 @@ def test_the_commands_know_the_pretrained_network(tmp_path, capsys, monkeypatch)
     assert all(part in output for part in ("Best move", "Mean score", "Moves: 50"))
 
 
-def test_action_values_may_be_made_from_the_built_in_move():
-    class Certain(Greedy):
-        def action_values(self, exponents):
-            return np.eye(4)[super().act(exponents)]
-
-    positions = random_positions(20)
-    assert_equal(Certain().act(positions), Greedy().act(positions))
-    assert_equal(evaluate(Certain(), 5).scores, evaluate(Greedy(), 5).scores)
-
-
 def test_a_subclass_may_keep_its_own_values():
     class Caching(PrefersLater, Agent):
         def __init__(self):

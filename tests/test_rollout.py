@@ -1,6 +1,7 @@
 """Rollouts, and the games that they share with `evaluate`."""
 
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -224,3 +225,19 @@ def test_a_step_takes_at_most_36_bytes():
         print((peak() - before) / steps)
     """
     assert float(run_python("-c", code).stdout) <= 36
+
+
+@pytest.mark.heavy
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
+def test_endless_games_that_grow_together_end_in_an_error():
+    code = """
+import resource, game2048
+resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+try:
+    game2048.rollout(game2048.agents.Random(), 100, size=16)
+except ValueError as error:
+    print(error)
+"""
+    result = run_python("-c", code, OPENBLAS_NUM_THREADS="1")
+    assert result.returncode == 0
+    assert "max_episode_steps" in result.stdout

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -156,11 +157,34 @@ def test_an_agent_plays_by_the_rules_of_the_game_that_it_is_given():
     for arguments in ({"rules": "chain"}, {"game": "match3", "gravity": True}):
         own, plain = (evaluate(each, 5, **arguments) for each in (Own("kept"), agents.Greedy()))
         assert_equal(own.scores, plain.scores)
-    assert_equal(
-        *(evaluate(agents.Greedy(rules=each), 5, rules="chain").scores for each in PRESETS[::2])
-    )
     with pytest.raises(ValueError, match="must be 'classic', as were solved, got 'chain'"):
         evaluate(solve(2), rules="chain")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        agents.Greedy,
+        lambda **rules: agents.Expectimax(2, agents.NTuple.pretrained(), **rules),
+        lambda **rules: agents.Expectimax(2, lambda after: (after == 0).sum((1, 2)), **rules),
+    ],
+    ids=["greedy", "network", "function"],
+)
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_planner_keeps_the_rules_that_it_was_given(make, copied):
+    game = {"rules": Rules(four_probability=0.9, chain_merges=True), "max_episode_steps": 150}
+
+    def scores(agent):
+        return evaluate(pickle.loads(pickle.dumps(agent)) if copied else agent, 4, **game).scores
+
+    def behind_a_function(agent):
+        return evaluate(lambda obs, mask: agent.act(obs), 4, **game).scores
+
+    told, untold = make(rules="classic"), make()
+    copied = copied and not callable(getattr(told, "value", None))
+    assert_equal(scores(told), behind_a_function(told))
+    assert_equal(scores(untold), behind_a_function(make(rules=game["rules"])))
+    assert (scores(told) != scores(untold)).any()
 
 
 @pytest.mark.parametrize("rules", ["classic", "chain"])

@@ -1,14 +1,18 @@
 """The games that a seed gives. The golden values here may never change."""
 
+import contextlib
+import copy
 import hashlib
+import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 from helpers import assert_chi_square_fits, board_of, play
 from numpy.testing import assert_equal
 
 import game2048
-from game2048 import Game2048, Rules, VecGame2048, VecMatch3, game_seeds
+from game2048 import Game2048, Match3, Rules, VecGame2048, VecMatch3, game_seeds
 
 
 def digest(*arrays):
@@ -118,3 +122,31 @@ def test_neighbours_are_independent(neighbours):
         boards = np.stack([first, second], axis=1)
     cells = boards.reshape(-1, 2, 16).argmax(2)
     assert_chi_square_fits(np.bincount(cells @ (16, 1), minlength=256), len(cells) / 256)
+
+
+@pytest.mark.parametrize(
+    "copied",
+    [copy.copy, lambda env: pickle.loads(pickle.dumps(env))],
+    ids=["copy", "pickle"],
+)
+@pytest.mark.parametrize("make", [Match3, lambda: VecMatch3(2)], ids=["single", "batch"])
+def test_only_a_seed_makes_copies_play_the_same_games(make, copied):
+    def starts(env):
+        return len({copied(env).reset()[0].tobytes() for _ in range(3)})
+
+    env = make()
+    assert starts(env) == 3
+    env.reset()
+    assert starts(env) == 1
+
+
+def test_workers_that_share_an_unseeded_env_play_their_own_games():
+    env = Match3()
+    with contextlib.closing(gymnasium.vector.AsyncVectorEnv([lambda: env] * 3)) as envs:
+        assert len({board.tobytes() for board in envs.reset()[0]}) == 3
+
+
+def test_a_batch_that_was_only_stepped_draws_its_seeds_at_its_first_reset():
+    envs = VecMatch3(2, max_moves=1, autoreset_mode="same_step")
+    envs.step(envs.sample_actions())
+    assert len({copy.copy(envs).reset()[0].tobytes() for _ in range(3)}) == 3

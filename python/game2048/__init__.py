@@ -10,7 +10,8 @@ a notebook. `text` has the game and puzzles for language models.
 import importlib as _importlib
 import types as _types_module
 
-from . import _core, agents, text
+from . import agents, text
+from ._common import old_pickles as _old_pickles
 from ._common import pickles as _pickles
 from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
 from ._envs.replay import Replay
@@ -72,13 +73,4 @@ def __getattr__(name: str) -> _types_module.ModuleType:
 
 
 _pickles.claim_exports(__name__)
-_pickles.forward_module("game2048._arrays", __name__)
-_pickles.forward_module("game2048._parse", __name__)
-_pickles.forward_module("game2048._sb3", "game2048._adapters.sb3")
-# A pickled method, such as `Game2048.action_masks`, names the class that defines it.
-_pickles.forward_module("game2048._base", "game2048._envs.base")
-_pickles.forward_module("game2048._batch", "game2048._envs.batch")
-_pickles.forward_module("game2048._replay", "game2048._envs.replay")
-_pickles.forward_module("game2048._single", "game2048._envs.single")
-_pickles.forward_module("game2048._match3", "game2048._games.match3.envs")
-vars(_core).update(Game=_core.Env, Batch=_core.VecEnv)
+_old_pickles.serve_old_names()

@@ -1,18 +1,22 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, SupportsIndex, TypeAlias, TypeVar, final
+from typing import Any, ClassVar, Final, SupportsIndex, TypeAlias, TypeVar, final
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import Self, disjoint_base
 
 __all__ = [
     "MAX_SAVE_BYTES",
     "Agent",
-    "BatchedSearch",
     "Env",
+    "Expectimax",
+    "GameSettings",
+    "Games",
     "IllegalMoveError",
     "NTuple",
+    "PlayRequest",
+    "Question",
     "Replay",
     "Solution",
     "VecEnv",
@@ -27,10 +31,13 @@ __all__ = [
     "legal_moves",
     "match3_moves",
     "match3_points",
+    "match3_random_games",
     "max_tile",
-    "play_games",
+    "play_policy",
     "presets",
     "read_tensor_header",
+    "settings_of_2048",
+    "settings_of_match3",
     "simd_backend",
     "slide",
     "spawn",
@@ -46,9 +53,14 @@ MAX_SAVE_BYTES: int
 
 _Progress: TypeAlias = Callable[[int], object]
 _Layout: TypeAlias = tuple[str, str, list[int]]
+_Rules: TypeAlias = str | dict[str, Any]
+_Reward: TypeAlias = str | Sequence[float] | NDArray[Any]
 _Env = TypeVar("_Env", bound=Env)
 
 class IllegalMoveError(ValueError): ...
+
+@final
+class GameSettings: ...
 
 @disjoint_base
 class Env:
@@ -71,7 +83,7 @@ class Env:
     def from_start_board(self) -> bool: ...
     @property
     def start_board_index(self) -> int: ...
-    def _setup(self, game: str, arguments: dict[str, Any]) -> None: ...
+    def _start(self, settings: GameSettings, record: bool) -> None: ...
     def _load(self, game: str, saved: str) -> None: ...
     def _save(self) -> str: ...
     def _settings(self) -> str: ...
@@ -85,7 +97,13 @@ class Env:
     def _cells(self) -> NDArray[np.uint8]: ...
     def _observe(self) -> tuple[Any, dict[str, Any]]: ...
     def _reset(self, seed: object, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]: ...
-    def _set_start_boards(self, arguments: dict[str, Any]) -> None: ...
+    def _set_start_boards(
+        self,
+        boards: ArrayLike | None,
+        probability: float,
+        weights: list[float] | None,
+        encoding: str,
+    ) -> None: ...
 
 @disjoint_base
 class VecEnv:
@@ -103,7 +121,14 @@ class VecEnv:
     def from_start_board(self) -> NDArray[np.bool_]: ...
     @property
     def start_board_index(self) -> NDArray[np.int64]: ...
-    def _setup(self, game: str, arguments: dict[str, Any]) -> None: ...
+    def _start(
+        self,
+        settings: GameSettings,
+        num_envs: int,
+        autoreset_mode: str,
+        threads: int | None,
+        copy: bool,
+    ) -> None: ...
     def _load(self, game: str, saved: tuple[str, bool]) -> None: ...
     def _save(self) -> tuple[str, bool]: ...
     def _watch(self, watched: bool) -> None: ...
@@ -115,7 +140,13 @@ class VecEnv:
     def _reset(
         self, seed: object, options: dict[str, Any]
     ) -> tuple[tuple[Any, dict[str, Any]], int | None]: ...
-    def _set_start_boards(self, arguments: dict[str, Any]) -> None: ...
+    def _set_start_boards(
+        self,
+        boards: ArrayLike | None,
+        probability: float,
+        weights: list[float] | None,
+        encoding: str,
+    ) -> None: ...
 
 @final
 class Replay:
@@ -130,6 +161,61 @@ class Replay:
     def motions(self) -> bytes: ...
 
 @final
+class Question:
+    def __new__(
+        cls,
+        exponents: ArrayLike,
+        rules: _Rules,
+        *,
+        seed: int | None = None,
+        threads: int | None = None,
+        progress: _Progress | None = None,
+    ) -> Self: ...
+    @property
+    def exponents(self) -> ArrayLike: ...
+    @property
+    def seed(self) -> int | None: ...
+
+@final
+class PlayRequest:
+    def __new__(
+        cls,
+        *,
+        games: int | None,
+        transitions: int | None,
+        seed: SupportsIndex,
+        first_game: int,
+        start_boards: ArrayLike | None,
+        epsilon: float,
+        keeps_steps: bool,
+        action_values: bool,
+        threads: int | None,
+        progress: _Progress,
+    ) -> Self: ...
+    seed: Final[int]
+    first_game: Final[int]
+    start_boards: Final[ArrayLike | None]
+    epsilon: Final[float]
+    action_values: Final[bool]
+    threads: Final[int | None]
+
+@final
+class Games:
+    cells: Final[NDArray[np.uint8]]
+    masks: Final[NDArray[np.uint8]]
+    action_values: Final[NDArray[np.float32]]
+    actions: Final[NDArray[np.int64]]
+    rewards: Final[NDArray[np.float32]]
+    final_cells: Final[NDArray[np.uint8]]
+    scores: Final[NDArray[np.int64]]
+    steps: Final[NDArray[np.int64]]
+    illegal_steps: Final[NDArray[np.int64]]
+    largest_cells: Final[NDArray[np.uint8]]
+    seeds: Final[NDArray[np.uint64]]
+    truncated: Final[NDArray[np.bool_]]
+    seconds: Final[NDArray[np.float64]]
+
+@final
 class Agent:
     EXPERT_STEPS: ClassVar[int]
     @staticmethod
@@ -140,16 +226,26 @@ class Agent:
     def monte_carlo(playouts: object, horizon: object) -> Agent: ...
     @staticmethod
     def expert(level: str, cache: Path, progress: _Progress) -> Agent: ...
-    @staticmethod
-    def expectimax(arguments: dict[str, Any], value: NTuple | None) -> Agent: ...
-    def act(self, question: tuple[Any, ...]) -> NDArray[np.int64]: ...
-    def action_values(self, question: tuple[Any, ...]) -> NDArray[np.float64]: ...
+    def act(self, question: Question) -> NDArray[np.int64]: ...
+    def action_values(self, question: Question) -> NDArray[np.float64]: ...
+    def play(self, like: Env, request: PlayRequest, rules: _Rules) -> Games: ...
 
 @final
-class BatchedSearch:
-    def __new__(cls, arguments: dict[str, Any]) -> Self: ...
+class Expectimax:
+    def __new__(
+        cls,
+        *,
+        depth: int | None,
+        seconds: float | None,
+        cutoff: float,
+        downgrade: int | None,
+        reward: _Reward,
+        discount: float,
+        batch_size: int,
+    ) -> Self: ...
+    def agent(self, value: NTuple | None) -> Agent: ...
     def action_values(
-        self, value: Callable[[NDArray[np.uint8]], NDArray[np.float64]], question: tuple[Any, ...]
+        self, value: Callable[[NDArray[np.uint8]], NDArray[np.float64]], question: Question
     ) -> NDArray[np.float64]: ...
 
 @final
@@ -176,6 +272,40 @@ class Solution:
     def agent(self) -> Agent: ...
     def totals(self) -> tuple[int, int, float]: ...
 
+def settings_of_2048(
+    *,
+    size: int | Sequence[int],
+    rules: _Rules,
+    target: int,
+    stop_at_target: bool,
+    obs: str,
+    flatten: bool,
+    dtype: DTypeLike | None,
+    mask_in_obs: bool,
+    reward: _Reward,
+    illegal: str,
+    illegal_reward: float,
+    max_illegal: int | None,
+    max_episode_steps: int | None,
+    render_mode: str | None,
+) -> GameSettings: ...
+def settings_of_match3(
+    *,
+    size: int | Sequence[int],
+    kinds: int,
+    gravity: bool,
+    max_moves: int | None,
+    obs: str,
+    flatten: bool,
+    dtype: DTypeLike | None,
+    mask_in_obs: bool,
+    reward: _Reward,
+    illegal: str,
+    illegal_reward: float,
+    max_illegal: int | None,
+    max_episode_steps: int | None,
+    render_mode: str | None,
+) -> GameSettings: ...
 def slide(
     exponents: object, actions: object, rules: object
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
@@ -202,7 +332,10 @@ def won(env: Env) -> bool: ...
 def presets() -> list[str]: ...
 def match3_moves(size: object, gravity: bool) -> list[list[tuple[int, int]]]: ...
 def match3_points(boards: object, gravity: object) -> NDArray[np.int64]: ...
-def play_games(like: Env, player: object, request: dict[str, Any]) -> dict[str, NDArray[Any]]: ...
+def match3_random_games(like: Env, request: PlayRequest) -> Games: ...
+def play_policy(
+    like: Env, request: PlayRequest, policy: Callable[[Any, NDArray[np.bool_]], tuple[Any, Any]]
+) -> Games: ...
 def discounted_returns(
     rewards: NDArray[np.float32], lengths: Sequence[int], discount: object
 ) -> NDArray[np.float64]: ...

@@ -4,9 +4,9 @@ use std::array::from_fn;
 
 use super::{Agent, Control, Player, best, move_values, position};
 use crate::env::Game;
-use crate::env::rollout::{Collector, Decisions, Policy, play_in_lockstep};
+use crate::env::rollout::{Collector, Decisions, Policy, play_in_lockstep, play_uniformly};
 use crate::error::Result;
-use crate::game2048::{Action, Dynamics, Mover, Positions, Rules, Settings, Size, with_capacity};
+use crate::game2048::{Action, Dynamics, Mover, Positions, Rules, Size, with_capacity};
 use crate::rng::{Purpose, Stream, choose};
 
 /// Plays a uniformly random legal move. It values each at 0.
@@ -23,8 +23,8 @@ impl Agent for Random {
         Ok(Box::new(RandomPlayer { greedy, stream }))
     }
 
-    fn as_baseline(&self) -> Option<Baseline> {
-        Some(Baseline::Random)
+    fn play(&self, collector: &Collector<Dynamics>, _: Rules, threads: usize) -> Result<()> {
+        play_uniformly(collector, threads, Purpose::Agent)
     }
 }
 
@@ -33,23 +33,12 @@ impl Agent for Greedy {
         greedy(size, rules)
     }
 
-    fn as_baseline(&self) -> Option<Baseline> {
-        Some(Baseline::Greedy)
-    }
-}
-
-/// The agents that decide as quickly as a batch steps, and so play their games in one.
-#[derive(Clone, Copy)]
-pub enum Baseline {
-    Random,
-    Greedy,
-}
-
-impl Baseline {
-    /// Plays one thread's share of the games.
-    pub(super) fn play(self, collector: &Collector<Dynamics>, threads: usize) -> Result<()> {
-        let lanes = collector.lanes(threads);
-        let Settings { size, rules, .. } = *collector.referee.game.settings();
+    /// It decides as quickly as a batch steps, and so plays its games in one.
+    fn play(&self, collector: &Collector<Dynamics>, rules: Rules, threads: usize) -> Result<()> {
+        let (lanes, size) = (
+            collector.lanes(threads),
+            collector.referee.game.shape().size,
+        );
         let mut points = [(); 4].map(|()| vec![0; lanes]);
         let mut take_most_points = |cells: &[u8], masks: &[u8], decisions: &mut Decisions| {
             let games = decisions.actions.len();
@@ -66,11 +55,7 @@ impl Baseline {
             }
             Ok(())
         };
-        let policy = match self {
-            Self::Random => Policy::Uniform(Purpose::Agent),
-            Self::Greedy => Policy::Function(&mut take_most_points),
-        };
-        play_in_lockstep(collector, lanes, policy)
+        play_in_lockstep(collector, lanes, Policy::Function(&mut take_most_points))
     }
 }
 

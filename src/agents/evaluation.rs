@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use super::{Agent, Control, best};
-use crate::env::rollout::{Amount, Collector, Detail, Episode, Request, Rollout};
+use super::{Agent, Control, Player, best};
+use crate::env::rollout::{Amount, Collector, Detail, Episode, Request};
 use crate::env::{Game, value_of};
 use crate::error::Result;
 use crate::game2048::{Action, Dynamics, Game2048, Settings};
@@ -45,8 +45,9 @@ pub fn evaluate(
         detail: Detail::Summaries,
         threads,
     };
-    let summaries = roll_out(agent, Collector::new(&game.referee, request, control)?)?.summaries;
-    let played = summaries.into_iter().map(|game| Played {
+    let rollout = Collector::new(&game.referee, request, control)?
+        .share(|collector, threads| agent.play(collector, settings.rules, threads))?;
+    let played = rollout.summaries.into_iter().map(|game| Played {
         score: game.score,
         max_tile: value_of(game.largest_cell),
         moves: game.steps - game.illegal_steps,
@@ -56,28 +57,24 @@ pub fn evaluate(
     Ok(played.collect())
 }
 
-/// Plays the collector's games.
-pub(crate) fn roll_out(agent: &dyn Agent, collector: Collector<Dynamics>) -> Result<Rollout> {
-    collector.share(|collector, threads| {
-        if let Some(baseline) = agent.as_baseline() {
-            return baseline.play(collector, threads);
-        }
-        let mut game = Game2048::new(collector.referee.game.settings().clone())?;
-        while let Some(episode) = collector.start(false) {
-            play(agent, &mut game, episode, collector)?;
-        }
-        Ok(())
-    })
+/// Plays the collector's games, each with a new player, until none is left.
+pub(super) fn play_one_by_one<'a>(
+    collector: &Collector<Dynamics>,
+    new_player: &dyn Fn() -> Result<Box<dyn Player + 'a>>,
+) -> Result<()> {
+    let mut game = Game2048::new(collector.referee.game.settings().clone())?;
+    while let Some(episode) = collector.start(false) {
+        play(&mut *new_player()?, &mut game, episode, collector)?;
+    }
+    Ok(())
 }
 
 fn play(
-    agent: &dyn Agent,
+    player: &mut dyn Player,
     game: &mut Game2048,
     mut episode: Episode,
     collector: &Collector<Dynamics>,
 ) -> Result<()> {
-    let Settings { size, rules, .. } = *game.settings();
-    let mut player = agent.player(size, rules, collector.control)?;
     player.seed(episode.summary.seed);
     game.reset(collector.reset_of(&episode))?;
     let (start, mut truncated, mut mask) = (Instant::now(), false, [0; 4]);

@@ -1,8 +1,8 @@
 //! Reference agents for 2048, and their evaluation.
 //!
 //! ```
-//! use game2048::agents::{Control, Greedy, evaluate};
-//! use game2048::{Settings, game_seeds};
+//! use game2048::agents::{Greedy, evaluate};
+//! use game2048::{Control, Settings, game_seeds};
 //!
 //! let seeds: Vec<u64> = game_seeds(0).take(10).collect();
 //! let games = evaluate(&Greedy, &Settings::default(), &seeds, None, &Control::default())?;
@@ -21,7 +21,6 @@ mod ntuple;
 mod solver;
 
 pub use baselines::{Greedy, Random};
-pub(crate) use evaluation::roll_out;
 pub use evaluation::{Played, evaluate};
 pub(crate) use expectimax::{BatchedSearch, Objective};
 pub use expectimax::{Expectimax, Search};
@@ -33,10 +32,11 @@ pub use solver::Solution;
 use std::hint::select_unpredictable;
 use std::time::Duration;
 
-pub use crate::control::Control;
+use crate::control::Control;
 use crate::env::Workers;
+use crate::env::rollout::Collector;
 use crate::error::{Error, Result};
-use crate::game2048::{Action, Moves, Rules, Size};
+use crate::game2048::{Action, Dynamics, Moves, Rules, Size};
 
 /// A way to play. Threads share the agent, and each asks it for a [`Player`] of its own.
 pub trait Agent: Send + Sync {
@@ -48,9 +48,11 @@ pub trait Agent: Send + Sync {
         control: &'a Control,
     ) -> Result<Box<dyn Player + 'a>>;
 
+    /// Plays one of so many `threads`' share of the collector's games, planning by `rules`.
     #[doc(hidden)]
-    fn as_baseline(&self) -> Option<baselines::Baseline> {
-        None
+    fn play(&self, collector: &Collector<Dynamics>, rules: Rules, _threads: usize) -> Result<()> {
+        let size = crate::env::Game::shape(&collector.referee.game).size;
+        evaluation::play_one_by_one(collector, &|| self.player(size, rules, collector.control))
     }
 }
 

@@ -5,12 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::Game;
 use super::counter::Counter;
 use crate::rng::{Stream, Streams};
-use crate::simd::prefetch;
+use crate::simd::{bit, prefetch};
 
 /// Beyond what play reaches, and far from overflow. A saved score stops here, so that a game which
 /// was loaded near it can be loaded again.
 pub const MAX_SAVED_SCORE: i64 = 1 << 62;
 const UNKNOWN: u32 = u32::MAX;
+/// A game that was never reset numbers its episodes from here. Play never counts this far, and JSON
+/// readers hold it exactly.
+pub const UNSEEDED: u64 = 1 << 52;
 
 /// `L` games. The `u64` fields hold one bit per lane.
 #[derive(Clone)]
@@ -73,11 +76,6 @@ mod as_text {
 }
 
 #[inline(always)]
-pub fn bit(bits: u64, lane: usize) -> bool {
-    bits >> lane & 1 != 0
-}
-
-#[inline(always)]
 fn set_bit(bits: &mut u64, lane: usize, value: bool) {
     *bits = *bits & !(1 << lane) | u64::from(value) << lane;
 }
@@ -98,6 +96,12 @@ impl<G: Game, const L: usize> Block<G, L> {
             episodes: [0; L],
             start_board_indices: [UNKNOWN; L],
         }
+    }
+
+    /// Whether a lane still plays by the seed that it was made with. Its first reset draws another,
+    /// so that its copies do not all play the same games.
+    pub fn is_unseeded(&self, lane: usize) -> bool {
+        self.episodes[lane] >= UNSEEDED
     }
 
     pub fn start_board_index(&self, lane: usize) -> Option<u32> {

@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use super::block::bit;
+use super::block::UNSEEDED;
 use super::{Block, Game, Progress, Referee, Reset};
 use crate::rng::{Purpose, Stream, Streams};
-use crate::simd::{NARROW, Simd, WIDE};
+use crate::simd::{NARROW, Simd, WIDE, bit};
 
 #[derive(Clone)]
 pub struct Blocks<G: Game, const L: usize> {
@@ -107,6 +107,22 @@ impl<G: Game> AnyBlocks<G> {
             let (index, lane) = blocks.locate(game);
             blocks.games[index].start_board_index(lane)
         })
+    }
+
+    pub fn is_unseeded(&self, game: usize) -> bool {
+        either_width!(self, blocks => {
+            let (index, lane) = blocks.locate(game);
+            blocks.games[index].is_unseeded(lane)
+        })
+    }
+
+    /// Each game goes on, and draws a new seed when it is next reset.
+    pub fn forget_seeds(&mut self) {
+        either_width!(self, blocks => {
+            for block in &mut blocks.games {
+                block.episodes.fill(UNSEEDED);
+            }
+        });
     }
 
     /// Puts a game in. Its legal moves are then stale.

@@ -1,7 +1,6 @@
 //! A count for each lane.
 
-use super::block::bit;
-use crate::simd::{Lanes, Mask, Plane, Simd, lanes_of};
+use crate::simd::{Lanes, Mask, Plane, Simd, bit, lanes_of};
 
 /// Wrapping 64-bit counts. A step touches only their low bytes, unless one carries.
 #[derive(Clone)]

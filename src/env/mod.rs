@@ -46,7 +46,7 @@ use crate::simd::{Simd, Words};
 pub trait Game: Clone + Send + Sync + 'static {
     const FORMATS: Formats;
 
-    type Settings: Clone + Serialize + DeserializeOwned + Send;
+    type Settings: Clone + Serialize + DeserializeOwned + Send + Sync;
     /// It converts to its number.
     type Action: Copy + Default + Display + Into<usize> + Send + Sync;
     /// One game's position.

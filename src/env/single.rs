@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::block::bit;
+use super::block::UNSEEDED;
 use super::view::ViewWriter;
 use super::{
     Block, Curriculum, Game, Observations, Progress, Recording, Referee, Reset, Shape, StartBoards,
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, entropy};
-use crate::simd::{Backend, Scalar};
+use crate::simd::{Backend, Scalar, bit};
 
 /// One game and its episodes. A clone continues identically, random stream included.
 #[derive(Clone)]
@@ -53,10 +53,11 @@ impl<G: Game> Env<G> {
         }
     }
 
-    /// A started game, seeded by the operating system.
+    /// A started game. The operating system seeds it, and again at its first reset.
     pub fn new(settings: G::Settings) -> Result<Self> {
         let mut env = Self::blank(Arc::new(G::referee(settings)?));
         env.reset(Reset::seeded(entropy()))?;
+        env.block.episodes[0] = UNSEEDED;
         Ok(env)
     }
 
@@ -89,8 +90,11 @@ impl<G: Game> Env<G> {
     }
 
     /// Starts an episode.
-    pub fn reset(&mut self, reset: Reset<G::Board>) -> Result<()> {
+    pub fn reset(&mut self, mut reset: Reset<G::Board>) -> Result<()> {
         self.referee.check_reset(&reset)?;
+        if self.block.is_unseeded(0) {
+            reset.seed.get_or_insert_with(entropy);
+        }
         self.note_change(reset.seed);
         self.referee.reset(&mut self.block, 0, &reset);
         self.referee

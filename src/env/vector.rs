@@ -16,7 +16,7 @@ use super::{
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::memory;
-use crate::rng::{Purpose, Stream, entropy, game_seeds};
+use crate::rng::{Purpose, Stream, entropy, game_seed, game_seeds};
 use crate::simd::{Backend, Simd, dispatch, first_lanes, lanes_of, padded};
 
 pub const MAX_GAMES: usize = 1 << 24;
@@ -91,10 +91,11 @@ impl<G: Game> VecEnv<G> {
         })
     }
 
-    /// From 1 to 2^24 started games, seeded by the operating system.
+    /// From 1 to 2^24 started games, which the operating system seeds as [`Env::new`] says.
     pub fn new(num_envs: usize, settings: G::Settings, vec_settings: VecSettings) -> Result<Self> {
         let mut envs = Self::blank(G::referee(settings)?, num_envs, vec_settings)?;
         envs.seed(entropy());
+        envs.blocks.forget_seeds();
         Ok(envs)
     }
 
@@ -261,8 +262,12 @@ impl<G: Game> VecEnv<G> {
     where
         G::Board: 'a,
     {
-        let mut touched = Vec::new();
-        for (game, reset) in resets {
+        // One seed from the operating system serves all the games that have none yet.
+        let (mut touched, mut drawn) = (Vec::new(), None);
+        for (game, mut reset) in resets {
+            if reset.seed.is_none() && self.blocks.is_unseeded(game) {
+                reset.seed = Some(game_seed(*drawn.get_or_insert_with(entropy), game as u64));
+            }
             let index = self.blocks.reset(&self.referee, game, &reset);
             if touched.last() != Some(&index) {
                 touched.push(index);

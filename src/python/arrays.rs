@@ -1,4 +1,4 @@
-//! The memory of NumPy arrays. All the binding's `unsafe` code is here.
+//! The memory of NumPy arrays.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;

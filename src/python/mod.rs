@@ -69,11 +69,11 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::agents::rollout::{discounted_returns, play_games};
+    use super::agents::rollout::{Games, PlayRequest, discounted_returns, play_policy};
     #[pymodule_export]
-    use super::agents::{Agent, BatchedSearch, NTuple, Solution};
+    use super::agents::{Agent, Expectimax, NTuple, Question, Solution};
     #[pymodule_export]
-    use super::envs::{Env, Replay, VecEnv};
+    use super::envs::{Env, GameSettings, Replay, VecEnv};
     #[pymodule_export]
     use super::files::{read_tensor_header, tensor_header};
     #[pymodule_export]

@@ -162,7 +162,7 @@ fn deposit<const N: usize>(
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = _isa.level().as_avx2() {
         for n in 0..N {
-            moved[n] = super::x86::deposit(avx2, bits[n], places);
+            moved[n] = super::backends::x86::deposit(avx2, bits[n], places);
         }
         return moved;
     }
@@ -181,7 +181,7 @@ fn deposit<const N: usize>(
 pub fn nth_bit(_isa: impl InstructionSet, word: u64, rank: u32) -> usize {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = _isa.level().as_avx2() {
-        return super::x86::deposit(avx2, 1 << rank, word).trailing_zeros() as usize;
+        return super::backends::x86::deposit(avx2, 1 << rank, word).trailing_zeros() as usize;
     }
     let mut place = 0;
     for width in [32, 16, 8, 4, 2, 1] {

@@ -7,30 +7,21 @@
 //! `#[inline(always)]`, closures included: a function left standing is compiled without the back
 //! end's instructions.
 
-#[cfg(target_arch = "x86_64")]
-mod avx512;
-mod backend;
+mod backends;
 mod bitboard;
-#[cfg(debug_assertions)]
-mod emulated;
+mod dispatch;
 mod planes;
-mod scalar;
 mod transpose;
-mod vector;
-mod words;
-#[cfg(target_arch = "x86_64")]
-mod x86;
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
-pub use backend::Backend;
-pub(crate) use backend::{NarrowToken, Token, baseline, dispatch, dispatch_narrow};
+pub use backends::{Scalar, Vector, baseline};
 pub use bitboard::{Bitboard, InstructionSet, Runs, StoredBits, nth_bit};
+pub use dispatch::Backend;
+pub(crate) use dispatch::{NarrowToken, Token, dispatch, dispatch_narrow};
 pub use planes::Planes;
-pub use scalar::Scalar;
 use transpose::{WINDOW, Window};
 pub use transpose::{pack, unpack};
-pub use vector::Vector;
 
 /// The lanes of AVX2, and of the portable back end.
 pub const NARROW: usize = 32;
@@ -176,6 +167,12 @@ use each;
 #[inline(always)]
 pub fn first_lanes(count: usize) -> u64 {
     u64::MAX >> (64 - count)
+}
+
+/// Whether the bit of this lane is set.
+#[inline(always)]
+pub fn bit(bits: u64, lane: usize) -> bool {
+    bits >> lane & 1 != 0
 }
 
 /// The lanes whose bits are set, lowest first.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use game2048::agents::{
-    Agent, Control, Design, Expectimax, Greedy, NTuple, Plan, Search, Solution, evaluate,
+    Agent, Design, Expectimax, Greedy, NTuple, Plan, Search, Solution, evaluate,
 };
-use game2048::{Action, Error, Rules, Settings, Size};
+use game2048::{Action, Control, Error, Rules, Settings, Size};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 

@@ -12,6 +12,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from .._common import old_pickles
 from .._core import game_seeds
 from .._envs.batch import BatchEnv
 from .._envs.registry import classes_of
@@ -54,11 +55,7 @@ class NativeVecEnv(VecEnv):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        # An earlier release kept the games' attributes here, and had no frame rate.
-        for name, values in self.__dict__.pop("_attributes", {}).items():
-            for game, value in values.items():
-                self.set_attr(name, value, game)
-        self.metadata.setdefault("render_fps", self._envs.metadata["render_fps"])
+        old_pickles.upgrade_sb3_env(self)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         # The base class draws one from NumPy's global generator, which `set_random_seed` seeds.

@@ -1,10 +1,7 @@
 """Keeping pickles readable. They find a class or a function by the name of its module."""
 
-import functools
-import importlib
 import sys
 from collections.abc import Mapping
-from types import ModuleType
 from typing import Any
 
 PICKLE_VERSION = 1
@@ -24,16 +21,3 @@ def claim_exports(public_module: str) -> None:
     for export in (getattr(module, name) for name in module.__all__):
         if callable(export) and export.__module__.startswith("game2048."):
             export.__module__ = public_module
-
-
-def forward_module(old: str, new: str) -> None:
-    """Serves the pickles that name the module `old`. Only they make it import `new`."""
-    sys.modules[old] = ModuleType(old)
-    vars(sys.modules[old])["__getattr__"] = functools.partial(_attribute_of, new)
-
-
-def _attribute_of(module: str, name: str) -> object:
-    # Tools such as `inspect` ask every loaded module for its `__file__`.
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return getattr(importlib.import_module(module), name)

@@ -18,7 +18,9 @@ _UNKNOWN_SEED = -1
 
 def hand_out(attributes: GameAttributes, games: Sequence[SingleEnv]) -> None:
     for index, own in attributes.items():
-        vars(games[index]).update(own)
+        # A pickle may hold a name that the class has taken since.
+        game = games[index]
+        vars(game).update(item for item in own.items() if not hasattr(type(game), item[0]))
 
 
 def collect(games: Sequence[SingleEnv], template: SingleEnv) -> GameAttributes:

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike
 
+from .._common import old_pickles
 from .._common.numbers import as_floats
 from .._common.pickles import PICKLE_VERSION, check_pickle
 from .._views.human import Viewer
@@ -25,6 +26,8 @@ class NativeEnv:
 
     _np_random_seed: int | None = None
     _GAME: ClassVar[str]
+    # Each setting's name, with the way to change it. `register` adds the constructor's arguments.
+    _SETTINGS: ClassVar[Mapping[str, str]] = {}
     metadata: dict[str, Any]
     render_mode: str | None
 
@@ -35,7 +38,21 @@ class NativeEnv:
         def _load(self, game: str, saved: Any) -> None: ...
         def _settings(self) -> str: ...
         def _spaces(self) -> tuple[list[int], np.dtype[Any], int, bool, int]: ...
-        def _set_start_boards(self, arguments: dict[str, Any]) -> None: ...
+        def _set_start_boards(
+            self,
+            boards: ArrayLike | None,
+            probability: float,
+            weights: list[float] | None,
+            encoding: str,
+        ) -> None: ...
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Refuses a setting, which the engine would never see. A subclass may reuse a free name."""
+        if name in self._SETTINGS:
+            found = getattr(type(self), name, None)
+            if "_SETTINGS" in vars(type(self)) or (isinstance(found, property) and not found.fset):
+                raise AttributeError(f"{name} cannot be assigned: {self._SETTINGS[name]}")
+        super().__setattr__(name, value)
 
     def set_start_boards(
         self,
@@ -56,13 +73,14 @@ class NativeEnv:
             weights: How likely each board is, in any unit. By default all are equally likely.
             encoding: `"exponents"` takes the boards as observations and rollouts hold them.
         """
+        numbers = None
         if weights is not None:
             if (array := as_floats("weights", weights)).ndim > 1:
                 raise ValueError(
                     f"weights must hold a number for each board, got shape {array.shape}"
                 )
-            weights = array.ravel().tolist()
-        self._set_start_boards(locals())
+            numbers = array.ravel().tolist()
+        self._set_start_boards(boards, probability, numbers, encoding)
 
     def _arguments(self) -> dict[str, Any]:
         """The arguments that make an environment with these settings, ready for JSON."""
@@ -96,8 +114,11 @@ class NativeEnv:
         return None if seed is None else seeding.np_random(seed)[0]
 
     def _seed_np_random(self, seed: int) -> None:
-        self._np_random_seed = seed
+        vars(self)["_np_random_seed"] = seed
         vars(self).pop("_np_random", None)
+
+    def _take_render_mode(self) -> None:
+        self._set_render_mode(self._saved_settings()["presentation"]["render_mode"])
 
     def _set_render_mode(self, render_mode: str | None) -> None:
         self.render_mode = render_mode
@@ -129,6 +150,5 @@ class NativeEnv:
         check_pickle(state)
         self._load(self._GAME, state["native"])
         vars(self).update(state["attributes"])
-        # An earlier release knew fewer.
-        self.metadata = self.metadata | {"render_modes": type(self).metadata["render_modes"]}
+        old_pickles.upgrade_env(self)
         self._watch(self.render_mode == "human")

@@ -30,11 +30,18 @@ class BatchEnv(_core.VecEnv, NativeEnv, VectorEnv[Any, Any, Any]):  # type: igno
     # Replaced and never changed in place, so that a copy of the batch keeps its own.
     _game_attributes: attributes.GameAttributes = {}  # noqa: RUF012
 
-    def _set_up_from(self, arguments: dict[str, Any]) -> None:
-        mode = _autoreset_mode(arguments["autoreset_mode"])
-        self._setup(self._GAME, arguments | {"autoreset_mode": mode.value})
-        self.num_envs = operator.index(arguments["num_envs"])
-        self._set_render_mode(arguments["render_mode"])
+    def _set_up(
+        self,
+        settings: _core.GameSettings,
+        num_envs: int,
+        autoreset_mode: str | AutoresetMode,
+        threads: int | None,
+        copy: bool,
+    ) -> None:
+        mode = _autoreset_mode(autoreset_mode)
+        self._start(settings, num_envs, mode.value, threads, copy)
+        self.num_envs = operator.index(num_envs)
+        self._take_render_mode()
         self.autoreset_mode = mode
         self.metadata = self.metadata | {"autoreset_mode": mode}
 

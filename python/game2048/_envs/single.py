@@ -33,9 +33,9 @@ class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
         "render_fps": 4,
     }
 
-    def _set_up_from(self, arguments: dict[str, Any]) -> None:
-        self._setup(self._GAME, arguments)
-        self._set_render_mode(arguments["render_mode"])
+    def _set_up(self, settings: _core.GameSettings, record: bool) -> None:
+        self._start(settings, record)
+        self._take_render_mode()
         # Gymnasium 1.2's vector envs write their autoreset mode into their first game's.
         self.metadata = dict(self.metadata)
 
@@ -159,7 +159,7 @@ class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
             if name in vars(env) and vars(env)[name] == build()
         ]
         env._load(cls._GAME, text)
-        env._set_render_mode(env._saved_settings()["presentation"]["render_mode"])
+        env._take_render_mode()
         for name in ours:
             delattr(env, name)
         return env

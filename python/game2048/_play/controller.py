@@ -11,7 +11,7 @@ from .._envs.registry import classes_of
 from .._envs.single import SingleEnv
 from .._games.game2048.envs import Game2048
 from ..agents import Agent, Expectimax, Expert
-from ..agents._playing import check_agent
+from ..agents._agent import check_agent
 
 
 class Hint(NamedTuple):

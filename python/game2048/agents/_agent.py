@@ -1,22 +1,24 @@
 """What all agents share."""
 
 import math
-from contextvars import ContextVar
-from functools import cached_property
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .. import _core
 from .._common.numbers import as_floats
 from .._common.pickles import PICKLE_VERSION, check_pickle
 from .._common.progress import ProgressBar
 from .._envs.single import SingleEnv
 from .._games.game2048.arrays import legal_moves
 from .._games.game2048.rules import RulesLike, checked_rules, native_rules
+from ._engine import Engine
+from ._policies import play_policy
 
-# The agent whose own `action_values` is running. If that calls `act`, it wants the built-in move.
-_being_asked: ContextVar[object] = ContextVar("being_asked", default=None)
+Answer = TypeVar("Answer")
+Self = TypeVar("Self", bound="Agent")
 
 
 class Agent:
@@ -28,7 +30,8 @@ class Agent:
 
     Attributes:
         game: `"2048"`; `Random` and `Greedy` also play `"match3"`, whose positions are kinds.
-        rules: The rules of 2048 that it plays by.
+        rules: The rules of 2048 that it plans by. Unless the object was given some, `evaluate`,
+            `rollout` and `play` use a copy of it that has their game's.
     """
 
     _GAMES: ClassVar[tuple[str, ...]] = ("2048",)
@@ -36,10 +39,10 @@ class Agent:
     game: str = "2048"
     rules: RulesLike = "classic"
 
-    @cached_property
-    def _native(self) -> Any:
-        """What answers `act` and `action_values`: a `_core.Agent`, or something like one."""
-        raise TypeError(f"{type(self).__name__} must define action_values(self, exponents)")
+    @property
+    def _native(self) -> Engine | None:
+        """What thinks for a built-in agent. It is None where `action_values` is all there is."""
+        return None
 
     def _next_seed(self) -> int | None:
         """None, unless the agent samples."""
@@ -49,9 +52,16 @@ class Agent:
         """Those of the game that the agent was made for."""
         return {"rules": self.rules}
 
+    def _keeps_its_rules(self) -> bool:
+        """Whether it plans by its own rules in a game that has others."""
+        return "rules" in vars(self)
+
+    def _overrides(self, method: str) -> bool:
+        """Whether the user has replaced this method, which is then asked in the engine's place."""
+        return getattr(getattr(self, method), "__func__", None) is not getattr(Agent, method)
+
     def _fitted(self, env: SingleEnv) -> "Agent":
-        """This agent, or a twin that plays by `env`'s rules. It fails if there can be none."""
-        wanted = {"game": env._GAME} | env._agent_arguments()
+        """This agent, or a copy that knows `env`'s game and rules. It fails if it cannot play."""
         if env._GAME not in self._GAMES:
             raise ValueError(
                 f"{type(self).__name__} cannot play {env._GAME}: Random and Greedy can"
@@ -60,26 +70,33 @@ class Agent:
         if size != env._board_shape:
             ours, theirs = ("x".join(map(str, each)) for each in (size, env._board_shape))
             raise ValueError(f"the board's size must be {ours}, as the agent's is, got {theirs}")
-        own = {name: getattr(self, name) for name in wanted} | {"rules": checked_rules(self.rules)}
-        if all(own[name] == value for name, value in wanted.items()):
+        wanted = {"game": env._GAME} | env._agent_arguments()
+        if self._keeps_its_rules() or wanted.get("rules") == checked_rules(self.rules):
+            wanted.pop("rules", None)
+        if all(getattr(self, name) == value for name, value in wanted.items()):
             return self
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self) | wanted)
-        vars(twin).pop("_native", None)
-        if type(self)._native is not Agent._native:
-            twin._check_serves(size)
-        return twin
+        fitted = Agent.__copy__(self)
+        vars(fitted).update(wanted)
+        fitted._check_serves(size)
+        return fitted
 
     def _check_serves(self, size: tuple[int, int]) -> None:
         """Fails now, and not at the first move, if the agent cannot play by its rules."""
-        self._ask(self._native.act, np.zeros((0, *size), np.uint8), None, 1, False)
+        if self._native:
+            self._ask(self._native.act, np.zeros((0, *size), np.uint8), None, 1, False)
 
-    def _overrides(self, *methods: str) -> bool:
-        """Whether the user has replaced any of these, which must then be asked in our place."""
-        found = (getattr(getattr(self, name), "__func__", None) for name in methods)
-        return any(
-            each is not getattr(Agent, name) for each, name in zip(found, methods, strict=True)
-        )
+    def _play(self, env: SingleEnv, request: _core.PlayRequest) -> _core.Games:
+        """Whole games under the settings of `env`, which it has been fitted to."""
+        if self._native and not (self._overrides("act") or self._overrides("action_values")):
+            return self._native.play(env, request, native_rules(self.rules))
+
+        def decide(positions: NDArray[np.uint8], _masks: object) -> tuple[Any, Any]:
+            if self._overrides("act") and not request.action_values:
+                return self.act(positions), None
+            values = self._checked_action_values(positions, request.threads, False)
+            return self.act(positions) if self._overrides("act") else values.argmax(-1), values
+
+        return play_policy(env, request, decide)
 
     def _legal_moves(self, exponents: ArrayLike) -> NDArray[np.bool_]:
         return legal_moves(exponents, rules=self.rules)
@@ -97,10 +114,10 @@ class Agent:
                 An agent that samples, or that calls a function of yours, works on one.
             progress: Show a bar on standard error, once a second has passed.
         """
-        if self._overrides("action_values") and _being_asked.get() is not self:
-            actions = self._checked_action_values(exponents).argmax(-1)
-        else:
+        if self._native and not self._overrides("action_values"):
             actions = self._ask(self._native.act, exponents, self._next_seed(), threads, progress)
+        else:
+            actions = self._checked_action_values(exponents).argmax(-1)
         return actions if actions.ndim else int(actions)
 
     def action_values(
@@ -110,6 +127,8 @@ class Agent:
 
         The arguments are those of `act`.
         """
+        if not self._native:
+            raise TypeError(f"{type(self).__name__} must define action_values(self, exponents)")
         method = self._native.action_values
         return self._ask(method, exponents, self._next_seed(), threads, progress)
 
@@ -142,11 +161,7 @@ class Agent:
             return self.action_values(exponents, threads=threads, progress=progress)
         legal, name = self._legal_moves(exponents), f"{type(self).__name__}.action_values"
         positions = np.array(exponents, np.uint8).reshape(-1, *np.shape(exponents)[-2:])
-        asking = _being_asked.set(self)
-        try:
-            values = as_floats(f"the result of {name}", self.action_values(positions))
-        finally:
-            _being_asked.reset(asking)
+        values = as_floats(f"the result of {name}", self.action_values(positions))
         if values.shape != (wanted := (len(positions), legal.shape[-1])):
             raise ValueError(f"{name} must return shape {wanted} here, got {values.shape}")
         values = values.reshape(legal.shape)
@@ -156,8 +171,13 @@ class Agent:
         return np.where(legal, np.nan_to_num(values), -np.inf)
 
     def _ask(
-        self, method: Any, exponents: ArrayLike, seed: int | None, threads: object, progress: bool
-    ) -> NDArray[Any]:
+        self,
+        method: Callable[[_core.Question], Answer],
+        exponents: ArrayLike,
+        seed: int | None,
+        threads: int | None,
+        progress: bool,
+    ) -> Answer:
         with ProgressBar("thinking", 1, progress) as bar:
             count = 0
 
@@ -166,9 +186,16 @@ class Agent:
                 count = count or math.prod(np.shape(exponents)[:-2])
                 bar.update(done / max(count, 1))
 
-            question = exponents, native_rules(self.rules), seed, threads, show
-            answers: NDArray[Any] = method(question)
-        return answers
+            rules = native_rules(self.rules)
+            return method(
+                _core.Question(exponents, rules, seed=seed, threads=threads, progress=show)
+            )
+
+    def __copy__(self: Self) -> Self:
+        """It shares the engine, which a copy by way of `__getstate__` would build again."""
+        copy = type(self).__new__(type(self))
+        vars(copy).update(vars(self))
+        return copy
 
     def __getstate__(self) -> dict[str, Any]:
         attributes = {k: v for k, v in vars(self).items() if k not in self._REBUILT_ON_LOAD}
@@ -177,6 +204,19 @@ class Agent:
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_pickle(state)
         vars(self).update(state["attributes"])
+
+
+def check_agent(agent: object) -> None:
+    """Refuses what is neither an agent nor a policy."""
+    if isinstance(agent, type):
+        raise TypeError(f"agent must be an object, not a class: write {agent.__name__}()")
+    if isinstance(getattr(agent, "__self__", None), Agent):
+        raise TypeError("agent must be the agent itself, not one of its methods")
+    if not isinstance(agent, Agent) and not callable(agent):
+        raise TypeError(
+            "agent must be one of game2048.agents or a function policy(obs, mask), "
+            f"got {type(agent).__name__}"
+        )
 
 
 def _checked_actions(actions: ArrayLike, values_shape: tuple[int, ...]) -> NDArray[np.int64]:

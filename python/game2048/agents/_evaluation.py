@@ -1,14 +1,22 @@
 """Whole games of an agent or a policy: their scores, or all their steps."""
 
+import warnings
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from .. import _core
+from .._common.progress import ProgressBar
 from .._common.types import Policy, Seed
-from ._agent import Agent
-from ._playing import make_env, play_games, without_observation
+from .._envs.registry import classes_of, games_that_take
+from .._envs.single import SingleEnv
+from ._agent import Agent, check_agent
+from ._policies import play_policy
 from ._report import Report
 from ._trajectories import Trajectories
+
+# They shape what a policy sees. An agent is always given the plain cells.
+_VIEW_ARGUMENTS = ("obs", "flatten", "dtype", "mask_in_obs")
 
 
 def evaluate(
@@ -43,11 +51,23 @@ def evaluate(
         env_arguments: Those of `Game2048` or `Match3`. `size`, `rules` and `gravity` default to
             the agent's.
     """
-    request = dict(locals(), transitions=None, epsilon=0, action_values=False, keeps_steps=False)
     if isinstance(agent, Agent):
-        env_arguments = without_observation(env_arguments)
-    env = make_env(agent, game, env_arguments)
-    return Report._of_games(env, play_games(agent, env, "evaluating", request))
+        env_arguments = _without_view(env_arguments)
+    env = _make_env(agent, game, env_arguments)
+    with ProgressBar("evaluating", games, progress) as bar:
+        request = _core.PlayRequest(
+            games=games,
+            transitions=None,
+            seed=seed,
+            first_game=first_game,
+            start_boards=start_boards,
+            epsilon=0,
+            keeps_steps=False,
+            action_values=False,
+            threads=threads,
+            progress=bar.update,
+        )
+        return Report._of_games(env, _play(agent, env, request))
 
 
 def rollout(
@@ -76,9 +96,53 @@ def rollout(
         epsilon: The share of moves that are a uniformly chosen legal one.
         action_values: Also keep the agent's action values for each step.
     """
-    request = dict(locals(), keeps_steps=True)
     if (games is None) == (transitions is None):
         raise ValueError("give either games or transitions, to say how much to play")
-    env = make_env(agent, game, env_arguments)
-    played = play_games(agent, env, "playing", request)
-    return Trajectories._of_games(env, played, start_boards is not None)
+    env = _make_env(agent, game, env_arguments)
+    with ProgressBar("playing", games or transitions or 1, progress) as bar:
+        request = _core.PlayRequest(
+            games=games,
+            transitions=transitions,
+            seed=seed,
+            first_game=first_game,
+            start_boards=start_boards,
+            epsilon=epsilon,
+            keeps_steps=True,
+            action_values=action_values,
+            threads=threads,
+            progress=bar.update,
+        )
+        return Trajectories._of_games(env, _play(agent, env, request), start_boards is not None)
+
+
+def _make_env(agent: Agent | Policy, game: str | None, arguments: dict[str, Any]) -> SingleEnv:
+    """An environment with these arguments, and else those of the game that the agent is for."""
+    check_agent(agent)
+    if game is None:
+        game = agent.game if isinstance(agent, Agent) else "2048"
+    single = classes_of(game).single
+    for argument in arguments:
+        if (owners := games_that_take(argument)) and game not in owners:
+            raise TypeError(f"{argument} needs game={' or '.join(map(repr, owners))}")
+    if arguments.get("record"):
+        raise TypeError("record does not apply here: rollout(...).replay(g) gives game g's replay")
+    if isinstance(agent, Agent) and game == agent.game:
+        arguments = agent._env_arguments() | arguments
+    env = single(**arguments)
+    env._check_episodes_end()
+    return env
+
+
+def _play(agent: Agent | Policy, env: SingleEnv, request: _core.PlayRequest) -> _core.Games:
+    if isinstance(agent, Agent):
+        if env.render_mode == "human":
+            warnings.warn("an agent's games are not shown: see game2048.play", stacklevel=3)
+        plain = type(env)(**_without_view(env._arguments()))
+        return agent._fitted(plain)._play(plain, request)
+    if request.action_values:
+        raise ValueError("action_values needs an agent: a function gives only its actions")
+    return play_policy(env, request, lambda obs, masks: (agent(obs, masks), None))
+
+
+def _without_view(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: each for name, each in arguments.items() if name not in _VIEW_ARGUMENTS}

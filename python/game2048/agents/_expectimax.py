@@ -12,11 +12,11 @@ from .. import _core
 from .._common.numbers import as_floats
 from .._common.types import Reward
 from .._games.game2048.rules import RulesLike
+from ._engine import BatchEngine, Engine
 from ._ntuple import NTuple
-from ._untrained import Untrained
+from ._untrained import NO_RULES, Untrained
 
 ValueFunction: TypeAlias = Callable[[NDArray[np.uint8]], Any]
-_SETTINGS = ("depth", "seconds", "cutoff", "downgrade", "reward", "discount", "batch_size")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,8 @@ class Expectimax(Untrained):
         seconds: Deepens for this long on each move, up to `depth`. The moves then depend on the
             machine's speed.
         cutoff: A position less likely than this is looked at one move deep only.
-        rules: The rules of the positions; by default those of `value`, or else the classic ones.
+        rules: The rules to plan by. With none, it takes those of the game that it is given, and
+            otherwise those of `value`, or else the classic ones.
         reward: What a move pays, as on `Game2048`. Give the one that `value` was trained on.
         discount: From 0 to 1; likewise.
         batch_size: The most afterstates that a function gets in one call.
@@ -53,7 +54,7 @@ class Expectimax(Untrained):
     _: KW_ONLY
     seconds: float | None = None
     cutoff: float = 2e-3
-    rules: RulesLike = None  # type: ignore[assignment]
+    rules: RulesLike = NO_RULES
     reward: Reward = "score"
     discount: float = 1.0
     batch_size: int = 4096
@@ -63,37 +64,35 @@ class Expectimax(Untrained):
         is_function = callable(self.value) and not isinstance(self.value, type)
         if not (is_function or isinstance(self.value, NTuple | None)):
             raise TypeError(f"value must be an NTuple, a function or None, got {self.value!r:.60}")
-        if self.rules is None:
-            vars(self)["rules"] = self._network_arguments().get("rules", "classic")
         super().__post_init__()
 
     @cached_property
-    def _native(self) -> Any:
-        settings = {name: getattr(self, name) for name in _SETTINGS}
+    def _native(self) -> Engine:
+        search = _core.Expectimax(
+            depth=self.depth,
+            seconds=self.seconds,
+            cutoff=self.cutoff,
+            downgrade=self.downgrade,
+            reward=self.reward,
+            discount=self.discount,
+            batch_size=self.batch_size,
+        )
         if isinstance(self.value, NTuple | None):
-            return _core.Agent.expectimax(settings, self.value._network if self.value else None)
-        return _FunctionSearch(_core.BatchedSearch(settings), self.value)
+            return search.agent(self.value._network if self.value else None)
+        return _FunctionSearch(search, self.value)
 
     def _network_arguments(self) -> dict[str, Any]:
         """The board and the rules of `value`, if that is an `NTuple` or a method of one."""
         network = getattr(self.value, "__self__", self.value)
         return network._env_arguments() if isinstance(network, NTuple) else {}
 
-    def _env_arguments(self) -> dict[str, Any]:
-        return self._network_arguments() | {"rules": self.rules}
 
-
-class _FunctionSearch:
-    """A search over the user's function, behind the interface of a native agent."""
-
-    def __init__(self, search: _core.BatchedSearch, value: ValueFunction) -> None:
+class _FunctionSearch(BatchEngine):
+    def __init__(self, search: _core.Expectimax, value: ValueFunction) -> None:
         self._search, self._value = search, value
 
-    def action_values(self, question: tuple[Any, ...]) -> NDArray[np.float64]:
+    def action_values(self, question: _core.Question) -> NDArray[np.float64]:
         return self._search.action_values(self._checked_values, question)
-
-    def act(self, question: tuple[Any, ...]) -> NDArray[np.int64]:
-        return np.asarray(self.action_values(question).argmax(-1), np.int64)
 
     def _checked_values(self, afterstates: NDArray[np.uint8]) -> NDArray[np.float64]:
         count = len(afterstates)

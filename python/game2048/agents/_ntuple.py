@@ -77,6 +77,15 @@ class NTuple(Agent):
     def _env_arguments(self) -> dict[str, Any]:
         return {"size": self.size, "rules": self.rules}
 
+    def _keeps_its_rules(self) -> bool:
+        return False  # they are only those of its training
+
+    def __copy__(self: Self) -> Self:
+        """Training either one leaves the other as it is."""
+        copy = type(self).__new__(type(self))
+        copy.__setstate__(self.__getstate__())
+        return copy
+
     def _record(self) -> Any:
         return json.loads(self._network.record())
 

@@ -1,13 +1,14 @@
 """The results of an evaluation."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._common.types import PathLike
 from .._envs.single import SingleEnv
 from ._plots import finish, new_figure
@@ -16,6 +17,18 @@ from ._statistics import quantile, tail_probability
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class Outcomes(NamedTuple):
+    """What a report needs to know of each game."""
+
+    seeds: NDArray[np.uint64]
+    scores: NDArray[np.int64]
+    steps: NDArray[np.int64]
+    illegal_steps: NDArray[np.int64]
+    largest_cells: NDArray[np.uint8]
+    truncated: NDArray[np.bool_]
+    seconds: NDArray[np.float64]
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,19 +91,19 @@ class Report:
     _cells: int = field(default=16, kw_only=True)
 
     @classmethod
-    def _of_games(cls, env: SingleEnv, games: Mapping[str, NDArray[Any]]) -> "Report":
-        """From what `_core.play_games` tells of each game that it played under `env`'s settings."""
-        moves, has_tiles = games["steps"] - games["illegal_steps"], hasattr(env, "max_tile")
+    def _of_games(cls, env: SingleEnv, games: "_core.Games | Outcomes") -> "Report":
+        """Of games that were played under `env`'s settings."""
+        moves, has_tiles = games.steps - games.illegal_steps, hasattr(env, "max_tile")
         # A game that has spent its moves is whole.
         is_spent = moves == env._saved_settings().get("max_moves")
         return cls(
-            games["scores"],
-            np.int64(1) << games["largest_cells"].astype(np.int64) if has_tiles else None,
+            games.scores,
+            np.int64(1) << games.largest_cells.astype(np.int64) if has_tiles else None,
             moves,
-            int((games["truncated"] & ~is_spent).sum()),
-            int(games["illegal_steps"].sum()),
-            float(games["seconds"].sum()),
-            _seeds=games["seeds"],
+            int((games.truncated & ~is_spent).sum()),
+            int(games.illegal_steps.sum()),
+            float(games.seconds.sum()),
+            _seeds=games.seeds,
             _cells=math.prod(env._board_shape),
         )
 
@@ -164,13 +177,17 @@ class Report:
         truncated = self.truncated, other.truncated
         ours, theirs = (float(each.scores.var(ddof=1)) / each.games for each in (self, other))
         if (error := math.sqrt(ours + theirs)) == 0:
-            return Comparison(difference, (difference, difference), float(difference == 0), truncated)
+            return Comparison(
+                difference, (difference, difference), float(difference == 0), truncated
+            )
         freedom = error**4 / (ours**2 / (self.games - 1) + theirs**2 / (other.games - 1))
         margin, p_value = (
             quantile(0.95, freedom) * error,
             tail_probability(difference / error, freedom),
         )
-        return Comparison(difference, (difference - margin, difference + margin), p_value, truncated)
+        return Comparison(
+            difference, (difference - margin, difference + margin), p_value, truncated
+        )
 
     def tile_rate(self, tile: int) -> float:
         """The share of games that reached this tile, or a larger one."""

@@ -44,6 +44,9 @@ class Solution(Agent):
     def _env_arguments(self) -> dict[str, Any]:
         return {"size": self.size, "rules": self.rules}
 
+    def _keeps_its_rules(self) -> bool:
+        return False  # and it then refuses any others
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._solve(progress=True)

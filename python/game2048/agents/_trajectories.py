@@ -16,7 +16,7 @@ from .._envs.replay import Replay
 from .._envs.single import SingleEnv
 from . import _trajectories_file as file
 from ._repeats import refuse_repeats
-from ._report import Report
+from ._report import Outcomes, Report
 
 if TYPE_CHECKING:
     from minari import MinariDataset
@@ -55,16 +55,22 @@ class Trajectories:
 
     @classmethod
     def _of_games(
-        cls, env: SingleEnv, played: dict[str, NDArray[Any]], from_start_board: bool
+        cls, env: SingleEnv, played: _core.Games, from_start_board: bool
     ) -> "Trajectories":
-        """From what `_core.play_games` gave under `env`'s settings."""
-        steps, games = len(played["actions"]), len(played["scores"])
-        arrays = {name: played[name] for name in played.keys() & file.TENSORS} | {
-            "exponents": played["cells"].reshape(steps, *env._board_shape),
-            "action_masks": played["masks"].view(np.bool_).reshape(steps, -1),
-            "action_values": played["action_values"].reshape(steps, -1),
-            "offsets": _offsets(played["steps"]),
-            "final_exponents": played["final_cells"].reshape(games, *env._board_shape),
+        """Of games that were played under `env`'s settings."""
+        steps, games = len(played.actions), len(played.scores)
+        arrays: dict[str, NDArray[Any]] = {
+            "exponents": played.cells.reshape(steps, *env._board_shape),
+            "actions": played.actions,
+            "rewards": played.rewards,
+            "action_masks": played.masks.view(np.bool_).reshape(steps, -1),
+            "action_values": played.action_values.reshape(steps, -1),
+            "offsets": _offsets(played.steps),
+            "final_exponents": played.final_cells.reshape(games, *env._board_shape),
+            "scores": played.scores,
+            "truncated": played.truncated,
+            "seeds": played.seeds,
+            "seconds": played.seconds,
             "from_start_board": np.full(games, from_start_board),
         }
         if not arrays["action_values"].size:
@@ -102,7 +108,7 @@ class Trajectories:
                 break
         raise ValueError(f"game {game} has been changed: its actions do not lead to its end")
 
-    def _outcomes(self) -> list[NDArray[Any]]:
+    def _fingerprints(self) -> list[NDArray[Any]]:
         """Columns that tell games apart, the seeds first."""
         action_sums = np.add.reduceat(self.actions, self.offsets[:-1])
         return [self._seeds, self.scores, np.diff(self.offsets), action_sums]
@@ -121,15 +127,15 @@ class Trajectories:
     def report(self) -> Report:
         """The games' scores, as `evaluate` reports them."""
         is_illegal = ~np.take_along_axis(self.action_masks, self.actions[:, None], 1)[:, 0]
-        games = {
-            "scores": self.scores,
-            "steps": np.diff(self.offsets),
-            "illegal_steps": np.diff(np.flatnonzero(is_illegal).searchsorted(self.offsets)),
-            "largest_cells": self.final_exponents.max((1, 2)),
-            "truncated": self.truncated,
-            "seconds": self._seconds,
-            "seeds": self._seeds,
-        }
+        games = Outcomes(
+            seeds=self._seeds,
+            scores=self.scores,
+            steps=np.diff(self.offsets),
+            illegal_steps=np.diff(np.flatnonzero(is_illegal).searchsorted(self.offsets)),
+            largest_cells=self.final_exponents.max((1, 2)),
+            truncated=self.truncated,
+            seconds=self._seconds,
+        )
         return Report._of_games(self._make_env(), games)
 
     def replay(self, g: SupportsIndex) -> Replay:
@@ -171,7 +177,7 @@ class Trajectories:
                 raise ValueError(f"parts[{index}] has other environment arguments than parts[0]")
             if arrays.keys() != first.arrays.keys():
                 raise ValueError("either all parts must have action values, or none")
-        refuse_repeats("parts", [shard._outcomes() for shard in shards])
+        refuse_repeats("parts", [shard._fingerprints() for shard in shards])
         joined = {
             name: np.concatenate([each.arrays[name] for each in contents]) for name in first.arrays
         }

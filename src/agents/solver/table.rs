@@ -5,7 +5,6 @@
 
 use super::keys::BASE;
 use crate::game2048::Size;
-use crate::memory;
 
 pub struct Table {
     /// The bits of 32 numbers, and where the values of those that are set begin.
@@ -25,7 +24,7 @@ fn locate(key: u32) -> (usize, u32) {
 impl Table {
     pub fn new(size: Size) -> Self {
         let words = vec![[0; 2]; locate(BASE.pow(size.cells() as u32)).0 + 1];
-        memory::prefer_huge_pages(&words);
+        crate::huge_pages::prefer(&words);
         Self {
             words,
             keys: Vec::new(),

@@ -2,8 +2,8 @@
 
 use super::Detail;
 use crate::error::{Error, Result};
-use crate::memory;
 use crate::rng::{Chance, Purpose, Stream, choose};
+use crate::{huge_pages, memory};
 
 /// How a game went.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +35,17 @@ impl Steps {
         (self.cells.len() + self.masks.len() + 4 * floats + 8 * self.actions.len()) as u64
     }
 
+    /// Makes room for as many steps again.
+    #[cold]
+    fn double(&mut self) -> Result<()> {
+        let what = "going on with games that max_episode_steps does not limit";
+        memory::double(what, &mut self.cells)?;
+        memory::double(what, &mut self.masks)?;
+        memory::double(what, &mut self.action_values)?;
+        memory::double(what, &mut self.actions)?;
+        memory::double(what, &mut self.rewards)
+    }
+
     /// Moves `other`'s steps to the end. It keeps its memory, for another game.
     pub(super) fn append(&mut self, other: &mut Self) -> Result<()> {
         let (before, after) = (self.bytes(), self.bytes() + other.bytes());
@@ -57,7 +68,7 @@ fn move_items<T>(to: &mut Vec<T>, from: &mut Vec<T>) -> Result<()> {
     let refused = |_| Error::Invalid("the system refuses the memory for this rollout".into());
     if to.capacity() - to.len() < from.len() {
         to.try_reserve(from.len()).map_err(refused)?;
-        memory::prefer_huge_pages(to);
+        huge_pages::prefer(to);
     }
     to.append(from);
     Ok(())
@@ -123,13 +134,12 @@ impl Episode {
     /// Notes the reward of the step.
     #[inline(always)]
     pub fn pay(&mut self, reward: f32) -> Result<()> {
-        /// A game on a large board may never end.
-        const STEPS_PER_CHECK: u64 = 1 << 16;
+        /// A game on a large board may never end. From here on, it grows only where that may fail.
+        const SHORT: u64 = 64;
         if self.detail >= Detail::Steps {
             self.steps.rewards.push(reward);
-            if self.summary.steps.is_multiple_of(STEPS_PER_CHECK) {
-                let what = "going on with a game that max_episode_steps does not limit";
-                memory::check_room(what, 2 * self.steps.bytes())?;
+            if self.summary.steps >= SHORT && self.summary.steps.is_power_of_two() {
+                self.steps.double()?;
             }
         }
         Ok(())

@@ -34,6 +34,15 @@ struct Running {
     start: f64,
 }
 
+/// Plays one thread's share of the games with [`Policy::Uniform`].
+pub fn play_uniformly<G: Game>(
+    collector: &Collector<G>,
+    threads: usize,
+    draws: Purpose,
+) -> Result<()> {
+    play_in_lockstep(collector, collector.lanes(threads), Policy::Uniform(draws))
+}
+
 /// Plays the collector's games, up to `lanes` at a time, until none is left.
 pub fn play_in_lockstep<G: Game>(
     collector: &Collector<G>,

@@ -9,7 +9,7 @@ mod lockstep;
 
 pub use collector::Collector;
 pub use episode::{Episode, Steps, Summary};
-pub use lockstep::{Decisions, Policy, play_in_lockstep};
+pub use lockstep::{Decisions, Policy, play_in_lockstep, play_uniformly};
 
 /// Which games to play, and what to keep of them.
 pub struct Request<'a, Board> {

@@ -1,6 +1,7 @@
 //! The native side of `game2048.agents`, `evaluate` and `rollout`.
 
 mod ntuple;
+mod question;
 pub mod rollout;
 mod search;
 mod solver;
@@ -11,14 +12,18 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 
 pub use self::ntuple::NTuple;
-pub use self::search::BatchedSearch;
+pub use self::question::Question;
+use self::rollout::{Games, PlayRequest};
+pub use self::search::Expectimax;
 pub use self::solver::Solution;
 use super::Object;
-use super::arguments::{integer, threads};
+use super::arguments::integer;
 use super::arrays::Dtype;
-use super::games::PositionArray;
+use super::envs::Env;
+use super::games::{self, PositionArray};
 use super::supervise::supervise;
-use crate::agents::{self, Control, Expectimax, Expert, Level, MonteCarlo, Player};
+use crate::agents::{self, Expert, Level, MonteCarlo, Player};
+use crate::{Control, Game2048};
 
 /// Any agent that needs no Python to move.
 #[pyclass(frozen, module = "game2048._core")]
@@ -27,16 +32,6 @@ pub struct Agent {
     /// One position may take long.
     searches: bool,
 }
-
-/// The arguments of `act` and `action_values`: the positions, the rules, a seed if the agent
-/// samples, the threads, and a function that is told how many positions are done.
-type Question<'py> = (
-    Object<'py>,
-    Object<'py>,
-    Option<u64>,
-    Object<'py>,
-    Object<'py>,
-);
 
 impl Agent {
     fn quick(agent: Arc<dyn agents::Agent>) -> Self {
@@ -57,23 +52,23 @@ impl Agent {
     fn answer<T: Send>(
         &self,
         given: &PositionArray,
-        (_, _, seed, thread_count, progress): &Question,
+        question: &Question,
         answers: &mut [T],
         ask: impl Fn(&mut dyn Player, &[u8]) -> crate::Result<T> + Sync,
     ) -> PyResult<()> {
         /// Fewer take less time than starting a thread is worth.
         const MANY_CELLS: usize = 1 << 14;
         let is_long = self.searches || given.exponents.len() >= MANY_CELLS;
-        let (positions, threads) = (
-            (given.size, given.rules, &given.exponents[..]),
-            threads(thread_count)?,
+        let positions = (given.size, given.rules, &given.exponents[..]);
+        let plan = (
+            question.seed,
+            if is_long { question.threads } else { Some(1) },
         );
-        let plan = (*seed, if is_long { threads } else { Some(1) });
         let mut work = |control: &Control| {
             agents::answer_each(&*self.agent, positions, plan, answers, &ask, control)
         };
         match is_long {
-            true => supervise(progress, work),
+            true => supervise(question.progress.bind(given.py), work),
             false => Ok(work(&Control::default())?),
         }
     }
@@ -114,30 +109,30 @@ impl Agent {
         Ok(Self::searching(expert))
     }
 
-    /// From a dict of `Expectimax`'s arguments.
-    #[staticmethod]
-    fn expectimax(arguments: &Object<'_>, value: Option<&NTuple>) -> PyResult<Self> {
-        let (search, objective) = search::settings(arguments)?;
-        let agent = Expectimax::new(search, value.map(|value| Arc::clone(&value.0)))?;
-        Ok(Self::searching(agent.maximising(objective)))
-    }
-
-    fn act<'py>(&self, question: Question<'py>) -> PyResult<Object<'py>> {
-        let given = PositionArray::new("exponents", &question.0, &question.1)?;
+    fn act<'py>(&self, py: Python<'py>, question: &Question) -> PyResult<Object<'py>> {
+        let given = question.positions(py)?;
         let mut actions = given.output(&[], Dtype::Int64)?;
-        self.answer(&given, &question, actions.items(), |player, position| {
+        self.answer(&given, question, actions.items(), |player, position| {
             Ok(player.act(position)? as i64)
         })?;
         Ok(actions.into_any())
     }
 
-    fn action_values<'py>(&self, question: Question<'py>) -> PyResult<Object<'py>> {
-        let given = PositionArray::new("exponents", &question.0, &question.1)?;
+    fn action_values<'py>(&self, py: Python<'py>, question: &Question) -> PyResult<Object<'py>> {
+        let given = question.positions(py)?;
         let mut values = given.output(&[4], Dtype::Float64)?;
         let rows = values.items().as_chunks_mut().0;
-        self.answer(&given, &question, rows, |player, position| {
+        self.answer(&given, question, rows, |player, position| {
             player.action_values(position)
         })?;
         Ok(values.into_any())
+    }
+
+    /// Whole games under `like`'s settings, in which it plans by `rules`.
+    fn play(&self, like: &Env, request: &PlayRequest, rules: &Object<'_>) -> PyResult<Games> {
+        let (py, rules) = (rules.py(), games::rules(rules)?);
+        request.play(py, &like.read_as(Game2048::clone)?, |collector, threads| {
+            self.agent.play(collector, rules, threads)
+        })
     }
 }

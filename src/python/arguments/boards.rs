@@ -87,23 +87,25 @@ pub fn one_or_more<G: Binding>(
     }
 }
 
-/// From a dict of the arguments of `set_start_boards`, whose `weights` Python has made a list.
-pub fn curriculum<G: Binding>(
-    game: &G,
-    arguments: &Object<'_>,
-) -> PyResult<Option<StartBoards<G::Board>>> {
-    let get = |name: &str| arguments.get_item(name);
-    let encodings = [("values", "board"), ("exponents", "exponents")];
-    let (boards, encoding) = (
-        get("boards")?,
-        choice("encoding", &get("encoding")?, &encodings, "")?,
-    );
-    if boards.is_none() {
-        return Ok(None);
+/// The arguments of `set_start_boards`.
+pub struct CurriculumArguments<'py> {
+    pub boards: Object<'py>,
+    pub probability: Object<'py>,
+    pub weights: Option<Vec<f64>>,
+    pub encoding: Object<'py>,
+}
+
+impl CurriculumArguments<'_> {
+    pub fn read<G: Binding>(self, game: &G) -> PyResult<Option<StartBoards<G::Board>>> {
+        let encodings = [("values", "board"), ("exponents", "exponents")];
+        let encoding = choice("encoding", &self.encoding, &encodings, "")?;
+        if self.boards.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(StartBoards::new(
+            one_or_more(game, "boards", encoding, &self.boards)?,
+            number("probability", &self.probability)?,
+            self.weights,
+        )))
     }
-    Ok(Some(StartBoards::new(
-        one_or_more(game, "boards", encoding, &boards)?,
-        number("probability", &get("probability")?)?,
-        get("weights")?.extract()?,
-    )))
 }

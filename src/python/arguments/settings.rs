@@ -3,11 +3,11 @@
 use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::prelude::*;
 
-use super::{choice, flag, integer, number, optional_integer, sequence, shown, wrong_value};
-use crate::env::{Form, Limits};
+use super::{choice, integer, optional_integer, sequence, shown, wrong_value};
+use crate::env::Form;
 use crate::python::Object;
 use crate::python::outputs::own_dtype;
-use crate::{IllegalMove, Presentation, RenderMode, Size};
+use crate::{IllegalMove, RenderMode, Size};
 
 const RENDER_MODES: [(&str, RenderMode); 3] = [
     ("ansi", RenderMode::Ansi),
@@ -15,44 +15,27 @@ const RENDER_MODES: [(&str, RenderMode); 3] = [
     ("human", RenderMode::Human),
 ];
 
-/// All but `max_moves`, from a dict of arguments.
-pub fn limits(arguments: &Object<'_>) -> PyResult<Limits> {
-    let get = |name: &str| arguments.get_item(name);
+pub fn illegal(value: &Object<'_>) -> PyResult<IllegalMove> {
     let policies = [
         ("noop", IllegalMove::Noop),
         ("terminate", IllegalMove::Terminate),
         ("raise", IllegalMove::Raise),
     ];
-    Ok(Limits {
-        illegal: choice("illegal", &get("illegal")?, &policies, "")?,
-        illegal_reward: number("illegal_reward", &get("illegal_reward")?)?,
-        max_illegal: count("max_illegal", &get("max_illegal")?)?,
-        max_episode_steps: optional_integer(
-            "max_episode_steps",
-            &get("max_episode_steps")?,
-            u64::MAX,
-        )?,
-        max_moves: None,
-    })
+    choice("illegal", value, &policies, "")
+}
+
+pub fn max_episode_steps(value: &Object<'_>) -> PyResult<Option<u64>> {
+    optional_integer("max_episode_steps", value, u64::MAX)
 }
 
 pub fn count(name: &str, value: &Object<'_>) -> PyResult<Option<u32>> {
     Ok(optional_integer(name, value, u32::MAX.into())?.map(|count| count as u32))
 }
 
-/// From a dict of arguments, for the encoding `obs`, which has this `form`.
-pub fn presentation<E>(arguments: &Object<'_>, obs: E, form: Form) -> PyResult<Presentation<E>> {
-    let get = |name: &str| arguments.get_item(name);
-    let render_mode = Some(get("render_mode")?).filter(|mode| !mode.is_none());
-    let render_mode =
-        render_mode.map(|mode| choice("render_mode", &mode, &RENDER_MODES, " or None"));
-    Ok(Presentation {
-        obs,
-        flatten: flag("flatten", &get("flatten")?)?,
-        float32: is_float32(&get("dtype")?, form)?,
-        mask_in_obs: flag("mask_in_obs", &get("mask_in_obs")?)?,
-        render_mode: render_mode.transpose()?,
-    })
+pub fn render_mode(value: &Object<'_>) -> PyResult<Option<RenderMode>> {
+    (!value.is_none())
+        .then(|| choice("render_mode", value, &RENDER_MODES, " or None"))
+        .transpose()
 }
 
 /// With sides from `least` up.

@@ -6,13 +6,13 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use super::AnyReplay;
 use super::state::State;
-use crate::env::rollout::Rollout;
+use super::{AnyReplay, GameSettings};
 use crate::env::{Progress, check_save_length};
 use crate::python::Object;
-use crate::python::agents::rollout::play_policy;
-use crate::python::arguments::{self, boards, flag, integer, resets};
+use crate::python::agents::rollout::{Games, PlayRequest};
+use crate::python::arguments::boards::CurriculumArguments;
+use crate::python::arguments::{self, flag, integer, resets};
 use crate::python::arrays::{Dtype, Output};
 use crate::python::games::{self, Binding};
 use crate::python::outputs::{self, Observed, Observer, Spaces};
@@ -33,7 +33,7 @@ pub trait AnyEnv: Any + Send {
         options: &Bound<'py, PyDict>,
     ) -> PyResult<Observed<'py>>;
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<Observed<'py>>;
-    fn set_start_boards(&mut self, arguments: &Object<'_>) -> PyResult<()>;
+    fn set_start_boards(&mut self, given: CurriculumArguments<'_>) -> PyResult<()>;
     fn record(&mut self);
     fn can_undo(&self) -> bool;
     fn undo(&mut self) -> crate::Result<()>;
@@ -49,7 +49,7 @@ pub trait AnyEnv: Any + Send {
     fn board<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn grid(&self) -> String;
     fn last_motion(&self) -> String;
-    fn play(&self, policy: &Object<'_>, request: &Object<'_>) -> PyResult<Rollout>;
+    fn play(&self, request: &PlayRequest, policy: &Object<'_>) -> PyResult<Games>;
 }
 
 pub struct Single<G: Binding> {
@@ -64,14 +64,6 @@ impl<G: Binding> Single<G> {
             env,
             observer: None,
         })
-    }
-
-    pub fn start(arguments: &Object<'_>) -> PyResult<Box<dyn AnyEnv>> {
-        let mut env = crate::Env::new(G::read_settings(arguments)?)?;
-        if flag("record", &arguments.get_item("record")?)? {
-            env.record();
-        }
-        Ok(Self::of(env))
     }
 
     pub fn load(py: Python<'_>, saved: &str) -> PyResult<Box<dyn AnyEnv>> {
@@ -123,8 +115,8 @@ impl<G: Binding> AnyEnv for Single<G> {
         Ok(self.observe_after(py, |_| Ok(()))?.1)
     }
 
-    fn set_start_boards(&mut self, arguments: &Object<'_>) -> PyResult<()> {
-        let curriculum = boards::curriculum(&self.env.referee.game, arguments)?;
+    fn set_start_boards(&mut self, given: CurriculumArguments<'_>) -> PyResult<()> {
+        let curriculum = given.read(&self.env.referee.game)?;
         Ok(self.env.set_curriculum(curriculum)?)
     }
 
@@ -192,8 +184,8 @@ impl<G: Binding> AnyEnv for Single<G> {
         G::last_motion(&self.env)
     }
 
-    fn play(&self, policy: &Object<'_>, request: &Object<'_>) -> PyResult<Rollout> {
-        play_policy(&self.env, policy, request)
+    fn play(&self, request: &PlayRequest, policy: &Object<'_>) -> PyResult<Games> {
+        request.play_policy(&self.env, policy)
     }
 }
 
@@ -220,15 +212,15 @@ impl Env {
             .call_method1(intern!(py, "__new__"), (&class,))?
             .cast_into::<Self>()?;
         copy.get().0.set(env)?;
-        let attributes = original.getattr(intern!(py, "__dict__"))?;
-        let attributes = attributes.cast_into::<PyDict>()?.copy()?;
+        let attributes = (copy.getattr(intern!(py, "__dict__"))?).cast_into::<PyDict>()?;
+        let originals = (original.getattr(intern!(py, "__dict__"))?).cast_into::<PyDict>()?;
+        attributes.update(originals.as_mapping())?;
         if let Some(seed) = seed {
             attributes.set_item(intern!(py, "_np_random_seed"), seed)?;
             if attributes.contains(intern!(py, "_np_random"))? {
                 attributes.del_item(intern!(py, "_np_random"))?;
             }
         }
-        copy.setattr(intern!(py, "__dict__"), attributes)?;
         Ok(copy)
     }
 }
@@ -242,8 +234,12 @@ impl Env {
         Self(State::unset())
     }
 
-    fn _setup(&self, game: &str, arguments: &Object<'_>) -> PyResult<()> {
-        self.0.set((games::named(game)?.start_env)(arguments)?)
+    fn _start(&self, settings: &GameSettings, record: &Object<'_>) -> PyResult<()> {
+        let mut env = settings.0.single()?;
+        if flag("record", record)? {
+            env.record();
+        }
+        self.0.set(env)
     }
 
     fn _load(&self, py: Python<'_>, game: &str, saved: &str) -> PyResult<()> {
@@ -309,8 +305,20 @@ impl Env {
         slf.get().0.change(slf, |env| env.reset(seed, options))
     }
 
-    fn _set_start_boards(&self, arguments: &Object<'_>) -> PyResult<()> {
-        self.0.with(|env| env.set_start_boards(arguments))?
+    fn _set_start_boards<'py>(
+        &self,
+        boards: Object<'py>,
+        probability: Object<'py>,
+        weights: Option<Vec<f64>>,
+        encoding: Object<'py>,
+    ) -> PyResult<()> {
+        let given = CurriculumArguments {
+            boards,
+            probability,
+            weights,
+            encoding,
+        };
+        self.0.with(|env| env.set_start_boards(given))?
     }
 
     /// Play one action. In 2048 they are 0 (up), 1 (right), 2 (down) and 3 (left).

@@ -4,11 +4,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use super::state::{State, in_use};
-use super::{Env, Single};
+use super::{Env, GameSettings, Single};
 use crate::env::MAX_GAMES;
 use crate::python::Object;
+use crate::python::arguments::boards::CurriculumArguments;
 use crate::python::arguments::resets::Resets;
-use crate::python::arguments::{Integers, boards, choice, flag, integer, shown_shape, threads};
+use crate::python::arguments::{self, Integers, choice, flag, integer, shown_shape};
 use crate::python::arrays::{Dtype, Output, Recycler};
 use crate::python::games::{self, Binding};
 use crate::python::outputs::{self, Observed, Observer, Spaces};
@@ -45,7 +46,7 @@ pub trait AnyVecEnv: Send {
         seed: Option<&Object<'py>>,
         options: &Bound<'py, PyDict>,
     ) -> PyResult<(Observed<'py>, Option<u64>)>;
-    fn set_start_boards(&mut self, arguments: &Object<'_>) -> PyResult<()>;
+    fn set_start_boards(&mut self, given: CurriculumArguments<'_>) -> PyResult<()>;
     fn sample_actions<'py>(&mut self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn action_masks<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn boards<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
@@ -101,17 +102,13 @@ impl<G: Binding> Batch<G> {
         }))
     }
 
-    pub fn start(arguments: &Object<'_>) -> PyResult<Box<dyn AnyVecEnv>> {
-        let (py, get) = (arguments.py(), |name: &str| arguments.get_item(name));
-        let allowed = format!("an integer from 1 to {MAX_GAMES}");
-        let games = integer("num_envs", &get("num_envs")?, 1..=MAX_GAMES as u64, allowed)? as usize;
-        let mode = get("autoreset_mode")?;
-        let vec_settings = VecSettings {
-            autoreset: choice("autoreset_mode", &mode, &AUTORESET_MODES, "")?,
-            threads: threads(&get("threads")?)?,
-            backend: None,
-        };
-        let (settings, copy) = (G::read_settings(arguments)?, flag("copy", &get("copy")?)?);
+    pub fn start(
+        py: Python<'_>,
+        settings: G::Settings,
+        games: usize,
+        vec_settings: VecSettings,
+        copy: bool,
+    ) -> PyResult<Box<dyn AnyVecEnv>> {
         let sample = crate::VecEnv::<G>::new(1, settings.clone(), vec_settings)?;
         sample.check_room_for(games)?;
         let start = || crate::VecEnv::new(games, settings, vec_settings);
@@ -212,8 +209,8 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
         Ok((observation.finish(py)?, resets.first_seed()))
     }
 
-    fn set_start_boards(&mut self, arguments: &Object<'_>) -> PyResult<()> {
-        let curriculum = boards::curriculum(&self.envs.referee.game, arguments)?;
+    fn set_start_boards(&mut self, given: CurriculumArguments<'_>) -> PyResult<()> {
+        let curriculum = given.read(&self.envs.referee.game)?;
         self.revision += 1;
         Ok(self.envs.set_curriculum(curriculum)?)
     }
@@ -320,8 +317,23 @@ impl VecEnv {
         Self(State::unset())
     }
 
-    fn _setup(&self, game: &str, arguments: &Object<'_>) -> PyResult<()> {
-        self.0.set((games::named(game)?.start_batch)(arguments)?)
+    fn _start(
+        &self,
+        settings: &GameSettings,
+        num_envs: &Object<'_>,
+        autoreset_mode: &Object<'_>,
+        threads: &Object<'_>,
+        copy: &Object<'_>,
+    ) -> PyResult<()> {
+        let allowed = format!("an integer from 1 to {MAX_GAMES}");
+        let games = integer("num_envs", num_envs, 1..=MAX_GAMES as u64, allowed)? as usize;
+        let vec_settings = VecSettings {
+            autoreset: choice("autoreset_mode", autoreset_mode, &AUTORESET_MODES, "")?,
+            threads: arguments::threads(threads)?,
+            backend: None,
+        };
+        let (py, copy) = (copy.py(), flag("copy", copy)?);
+        self.0.set(settings.0.batch(py, games, vec_settings, copy)?)
     }
 
     fn _load(&self, py: Python<'_>, game: &str, saved: (String, bool)) -> PyResult<()> {
@@ -373,8 +385,20 @@ impl VecEnv {
         self.0.with(|envs| envs.reset(seed, options))?
     }
 
-    fn _set_start_boards(&self, arguments: &Object<'_>) -> PyResult<()> {
-        self.0.with(|envs| envs.set_start_boards(arguments))?
+    fn _set_start_boards<'py>(
+        &self,
+        boards: Object<'py>,
+        probability: Object<'py>,
+        weights: Option<Vec<f64>>,
+        encoding: Object<'py>,
+    ) -> PyResult<()> {
+        let given = CurriculumArguments {
+            boards,
+            probability,
+            weights,
+            encoding,
+        };
+        self.0.with(|envs| envs.set_start_boards(given))?
     }
 
     /// Play one action in each game. In 2048 they are 0 (up), 1 (right), 2 (down) and 3 (left).

@@ -5,13 +5,17 @@ use std::fmt::{self, Display};
 use pyo3::prelude::*;
 
 use super::Binding;
+use crate::env::rollout::play_uniformly;
 use crate::env::{Form, Game};
 use crate::match3::{self, Board, Dynamics, Encoding, Match3, Reward, Settings};
 use crate::python::Object;
-use crate::python::arguments::{Integers, choice, flag, integer, settings};
+use crate::python::agents::rollout::{Games, PlayRequest};
+use crate::python::arguments::{Integers, choice, flag, integer, number, settings};
 use crate::python::arrays::{Dtype, Output};
+use crate::python::envs;
 use crate::python::supervise::supervise_if_long;
-use crate::{Control, Replay, Size, json};
+use crate::rng::Purpose;
+use crate::{Control, Presentation, Replay, Size, json};
 
 type Cell = (usize, usize);
 
@@ -26,28 +30,6 @@ impl Display for Below {
 
 impl Binding for Dynamics {
     const NAME: &str = "match3";
-
-    fn read_settings(arguments: &Object<'_>) -> PyResult<Settings> {
-        let get = |name: &str| arguments.get_item(name);
-        let encodings = [("kinds", Encoding::Kinds), ("onehot", Encoding::OneHot)];
-        let rewards = [("score", Reward::Score), ("survival", Reward::Survival)];
-        let (obs, limits) = (
-            choice("obs", &get("obs")?, &encodings, "")?,
-            settings::limits(arguments)?,
-        );
-        Ok(Settings {
-            size: settings::size(&get("size")?, 3)?,
-            kinds: integer("kinds", &get("kinds")?, 3..=8, "an integer from 3 to 8")? as u8,
-            gravity: flag("gravity", &get("gravity")?)?,
-            max_moves: settings::count("max_moves", &get("max_moves")?)?,
-            reward: choice("reward", &get("reward")?, &rewards, "")?,
-            illegal: limits.illegal,
-            illegal_reward: limits.illegal_reward,
-            max_illegal: limits.max_illegal,
-            max_episode_steps: limits.max_episode_steps,
-            presentation: settings::presentation(arguments, obs, Form::Bytes { largest: 7 })?,
-        })
-    }
 
     fn allowed_actions(&self) -> impl Display {
         Below(self.shape().actions)
@@ -75,9 +57,58 @@ impl Binding for Dynamics {
     }
 
     fn add_functions(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        add_functions!(module: match3_moves, match3_points);
+        add_functions!(module: settings_of_match3, match3_random_games, match3_moves, match3_points);
         Ok(())
     }
+}
+
+#[pyfunction(signature = (*, size, kinds, gravity, max_moves, obs, flatten, dtype, mask_in_obs, reward, illegal, illegal_reward, max_illegal, max_episode_steps, render_mode))]
+#[allow(clippy::too_many_arguments)]
+fn settings_of_match3(
+    size: &Object<'_>,
+    kinds: &Object<'_>,
+    gravity: &Object<'_>,
+    max_moves: &Object<'_>,
+    obs: &Object<'_>,
+    flatten: &Object<'_>,
+    dtype: &Object<'_>,
+    mask_in_obs: &Object<'_>,
+    reward: &Object<'_>,
+    illegal: &Object<'_>,
+    illegal_reward: &Object<'_>,
+    max_illegal: &Object<'_>,
+    max_episode_steps: &Object<'_>,
+    render_mode: &Object<'_>,
+) -> PyResult<envs::GameSettings> {
+    let encodings = [("kinds", Encoding::Kinds), ("onehot", Encoding::OneHot)];
+    let rewards = [("score", Reward::Score), ("survival", Reward::Survival)];
+    let obs = choice("obs", obs, &encodings, "")?;
+    Ok(envs::GameSettings::of::<Dynamics>(Settings {
+        size: settings::size(size, 3)?,
+        kinds: integer("kinds", kinds, 3..=8, "an integer from 3 to 8")? as u8,
+        gravity: flag("gravity", gravity)?,
+        max_moves: settings::count("max_moves", max_moves)?,
+        reward: choice("reward", reward, &rewards, "")?,
+        illegal: settings::illegal(illegal)?,
+        illegal_reward: number("illegal_reward", illegal_reward)?,
+        max_illegal: settings::count("max_illegal", max_illegal)?,
+        max_episode_steps: settings::max_episode_steps(max_episode_steps)?,
+        presentation: Presentation {
+            obs,
+            flatten: flag("flatten", flatten)?,
+            float32: settings::is_float32(dtype, Form::Bytes { largest: 7 })?,
+            mask_in_obs: flag("mask_in_obs", mask_in_obs)?,
+            render_mode: settings::render_mode(render_mode)?,
+        },
+    }))
+}
+
+/// Whole games of uniformly random legal moves, under `like`'s settings.
+#[pyfunction]
+fn match3_random_games(py: Python<'_>, like: &envs::Env, request: &PlayRequest) -> PyResult<Games> {
+    request.play(py, &like.read_as(Match3::clone)?, |collector, threads| {
+        play_uniformly(collector, threads, Purpose::SampledActions)
+    })
 }
 
 /// For each action, the cell that it taps or the two that it swaps.

@@ -14,7 +14,6 @@ use std::fmt::Display;
 use pyo3::prelude::*;
 
 pub use self::game2048::{PositionArray, reward, rules, size};
-use super::Object;
 use super::arguments::wrong_value;
 use super::envs::{AnyEnv, AnyReplay, AnyVecEnv, Batch, Single};
 use crate::env::{Formats, Game};
@@ -30,8 +29,6 @@ pub trait Binding: Game + 'static {
     /// As its Python classes have it in `_GAME`.
     const NAME: &str;
 
-    /// From a dict of the constructor's arguments.
-    fn read_settings(arguments: &Object<'_>) -> PyResult<Self::Settings>;
     /// The actions, in the words of an error.
     fn allowed_actions(&self) -> impl Display;
     /// The largest number in a cell given as `name`, which is `board` or `exponents`, and
@@ -60,10 +57,8 @@ pub trait Binding: Game + 'static {
         Ok(Vec::new())
     }
 
-    /// Adds the functions that only this game has to `game2048._core`.
-    fn add_functions(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-        Ok(())
-    }
+    /// Adds the functions that only this game has to `game2048._core`. One makes its settings.
+    fn add_functions(module: &Bound<'_, PyModule>) -> PyResult<()>;
 }
 
 /// The ways to make a game's objects, for callers that know it by name alone.
@@ -71,9 +66,7 @@ pub trait Binding: Game + 'static {
 pub struct Entry {
     name: &'static str,
     formats: Formats,
-    pub start_env: fn(&Object<'_>) -> PyResult<Box<dyn AnyEnv>>,
     pub load_env: fn(Python<'_>, &str) -> PyResult<Box<dyn AnyEnv>>,
-    pub start_batch: fn(&Object<'_>) -> PyResult<Box<dyn AnyVecEnv>>,
     pub load_batch: fn(Python<'_>, (String, bool)) -> PyResult<Box<dyn AnyVecEnv>>,
     pub load_replay: fn(&str, &Control) -> crate::Result<Box<dyn AnyReplay>>,
     pub add_functions: fn(&Bound<'_, PyModule>) -> PyResult<()>,
@@ -84,9 +77,7 @@ impl Entry {
         Self {
             name: G::NAME,
             formats: G::FORMATS,
-            start_env: Single::<G>::start,
             load_env: Single::<G>::load,
-            start_batch: Batch::<G>::start,
             load_batch: Batch::<G>::load,
             load_replay: |text, control| Ok(Box::new(Replay::<G>::load(text, control)?)),
             add_functions: G::add_functions,

@@ -1,9 +1,11 @@
 """The environments of 2048."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
+import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from ... import _core
 from ..._common.types import Encoding, IllegalPolicy, Reward, Size
@@ -15,6 +17,12 @@ from .rules import Rules, RulesLike, native_rules
 
 class _Of2048(NativeEnv):
     _GAME = "2048"
+    _SETTINGS: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(("target", "targets"), "give target= when you make the environment"),
+        **dict.fromkeys(
+            ("four_probability", "four_probabilities"), "give rules= when you make the environment"
+        ),
+    }
 
     @property
     def _rule_set(self) -> Rules:
@@ -69,7 +77,38 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
         render_mode: str | None = None,
         record: bool = False,
     ) -> None:
-        self._set_up_from(locals() | {"rules": native_rules(rules)})
+        settings = _core.settings_of_2048(
+            size=size,
+            rules=native_rules(rules),
+            target=target,
+            stop_at_target=stop_at_target,
+            obs=obs,
+            flatten=flatten,
+            dtype=dtype,
+            mask_in_obs=mask_in_obs,
+            reward=reward,
+            illegal=illegal,
+            illegal_reward=illegal_reward,
+            max_illegal=max_illegal,
+            max_episode_steps=max_episode_steps,
+            render_mode=render_mode,
+        )
+        self._set_up(settings, record)
+
+    @property
+    def rules(self) -> Rules:
+        """The rules in force."""
+        return self._rule_set
+
+    @property
+    def target(self) -> int:
+        """The tile that sets `won`."""
+        return int(self._saved_settings()["target"])
+
+    @property
+    def four_probability(self) -> float:
+        """How often a new tile is a 4."""
+        return self.rules.four_probability
 
     @property
     def max_tile(self) -> int:
@@ -91,7 +130,7 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
         return ("Streak", f"{self.streak} of {combo}") if combo else None
 
     def _scene_details(self) -> dict[str, Any]:
-        return {"victory": f"You reached {self._saved_settings()['target']}!"} if self.won else {}
+        return {"victory": f"You reached {self.target}!"} if self.won else {}
 
     def _agent_arguments(self) -> dict[str, Any]:
         return {"rules": self._rule_set}
@@ -135,4 +174,30 @@ class VecGame2048(_Of2048, BatchEnv):  # type: ignore[override]
         threads: int | None = None,
         copy: bool = True,
     ) -> None:
-        self._set_up_from(locals() | {"rules": native_rules(rules)})
+        settings = _core.settings_of_2048(
+            size=size,
+            rules=native_rules(rules),
+            target=target,
+            stop_at_target=stop_at_target,
+            obs=obs,
+            flatten=flatten,
+            dtype=dtype,
+            mask_in_obs=mask_in_obs,
+            reward=reward,
+            illegal=illegal,
+            illegal_reward=illegal_reward,
+            max_illegal=max_illegal,
+            max_episode_steps=max_episode_steps,
+            render_mode=render_mode,
+        )
+        self._set_up(settings, num_envs, autoreset_mode, threads, copy)
+
+    @property
+    def targets(self) -> NDArray[np.int64]:
+        """Each game's `target`."""
+        return np.full(self.num_envs, self._saved_settings()["target"], np.int64)
+
+    @property
+    def four_probabilities(self) -> NDArray[np.float64]:
+        """Each game's `four_probability`."""
+        return np.full(self.num_envs, self._rule_set.four_probability)

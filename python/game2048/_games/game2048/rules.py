@@ -48,9 +48,10 @@ class Rules:
 
 
 RulesLike: TypeAlias = str | Rules | Mapping[str, Any]
+NativeRules: TypeAlias = str | dict[str, Any]
 
 
-def native_rules(rules: RulesLike) -> str | dict[str, Any]:
+def native_rules(rules: RulesLike) -> NativeRules:
     """The forms that the engine reads: a preset's name, or a dict of fields."""
     if isinstance(rules, str):
         return rules

@@ -140,7 +140,23 @@ class Match3(_OfMatch3, SingleEnv):  # type: ignore[override]
         render_mode: str | None = None,
         record: bool = False,
     ) -> None:
-        self._set_up_from(locals())
+        settings = _core.settings_of_match3(
+            size=size,
+            kinds=kinds,
+            gravity=gravity,
+            max_moves=max_moves,
+            obs=obs,
+            flatten=flatten,
+            dtype=dtype,
+            mask_in_obs=mask_in_obs,
+            reward=reward,
+            illegal=illegal,
+            illegal_reward=illegal_reward,
+            max_illegal=max_illegal,
+            max_episode_steps=max_episode_steps,
+            render_mode=render_mode,
+        )
+        self._set_up(settings, record)
 
     @property
     def moves_left(self) -> int:
@@ -199,4 +215,20 @@ class VecMatch3(_OfMatch3, BatchEnv):  # type: ignore[override]
         threads: int | None = None,
         copy: bool = True,
     ) -> None:
-        self._set_up_from(locals())
+        settings = _core.settings_of_match3(
+            size=size,
+            kinds=kinds,
+            gravity=gravity,
+            max_moves=max_moves,
+            obs=obs,
+            flatten=flatten,
+            dtype=dtype,
+            mask_in_obs=mask_in_obs,
+            reward=reward,
+            illegal=illegal,
+            illegal_reward=illegal_reward,
+            max_illegal=max_illegal,
+            max_episode_steps=max_episode_steps,
+            render_mode=render_mode,
+        )
+        self._set_up(settings, num_envs, autoreset_mode, threads, copy)

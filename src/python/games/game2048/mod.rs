@@ -16,37 +16,17 @@ use crate::python::Object;
 use crate::python::arguments::{
     choice, flag, integer, number, optional_integer, sequence, settings, shown, wrong_value,
 };
-use crate::python::envs::Env;
-use crate::{Board, Control, Encoding, Game2048, Replay, Reward, Rules, Settings, Size, json};
+use crate::python::envs::{self, Env};
+use crate::{
+    Board, Control, Encoding, Game2048, Presentation, Replay, Reward, Rules, Settings, Size, json,
+};
 
 pub const ACTIONS: &str = "0 (up), 1 (right), 2 (down) or 3 (left)";
 pub const EXPONENTS: &str = "from 0 to 48 (a tile's log2, not its value)";
+const TARGETS: &str = "a power of two from 2 to 2**62";
 
 impl Binding for Dynamics {
     const NAME: &str = "2048";
-
-    fn read_settings(arguments: &Object<'_>) -> PyResult<Settings> {
-        let get = |name: &str| arguments.get_item(name);
-        let (size, obs) = (size(&get("size")?)?, encoding(&get("obs")?)?);
-        let limits = settings::limits(arguments)?;
-        Ok(Settings {
-            size,
-            rules: rules(&get("rules")?)?,
-            reward: reward(&get("reward")?)?,
-            illegal: limits.illegal,
-            illegal_reward: limits.illegal_reward,
-            max_illegal: limits.max_illegal,
-            target: integer(
-                "target",
-                &get("target")?,
-                2..=1 << 62,
-                "a power of two from 2 to 2**62",
-            )? as i64,
-            stop_at_target: flag("stop_at_target", &get("stop_at_target")?)?,
-            max_episode_steps: limits.max_episode_steps,
-            presentation: settings::presentation(arguments, obs, obs.form(size))?,
-        })
-    }
 
     fn allowed_actions(&self) -> impl Display {
         ACTIONS
@@ -90,11 +70,50 @@ impl Binding for Dynamics {
 
     fn add_functions(module: &Bound<'_, PyModule>) -> PyResult<()> {
         use functions::*;
-        add_functions!(module: check_size, check_rules, presets, max_tile, won);
+        add_functions!(module: settings_of_2048, check_size, check_rules, presets, max_tile, won);
         add_functions!(module: slide, afterstates, legal_moves, spawn_outcomes, spawn);
         add_functions!(module: symmetries, encode, decode);
         Ok(())
     }
+}
+
+#[pyfunction(signature = (*, size, rules, target, stop_at_target, obs, flatten, dtype, mask_in_obs, reward, illegal, illegal_reward, max_illegal, max_episode_steps, render_mode))]
+#[allow(clippy::too_many_arguments)]
+fn settings_of_2048(
+    size: &Object<'_>,
+    rules: &Object<'_>,
+    target: &Object<'_>,
+    stop_at_target: &Object<'_>,
+    obs: &Object<'_>,
+    flatten: &Object<'_>,
+    dtype: &Object<'_>,
+    mask_in_obs: &Object<'_>,
+    reward: &Object<'_>,
+    illegal: &Object<'_>,
+    illegal_reward: &Object<'_>,
+    max_illegal: &Object<'_>,
+    max_episode_steps: &Object<'_>,
+    render_mode: &Object<'_>,
+) -> PyResult<envs::GameSettings> {
+    let (size, obs) = (self::size(size)?, encoding(obs)?);
+    Ok(envs::GameSettings::of::<Dynamics>(Settings {
+        size,
+        rules: self::rules(rules)?,
+        target: integer("target", target, 2..=1 << 62, TARGETS)? as i64,
+        stop_at_target: flag("stop_at_target", stop_at_target)?,
+        reward: self::reward(reward)?,
+        illegal: settings::illegal(illegal)?,
+        illegal_reward: number("illegal_reward", illegal_reward)?,
+        max_illegal: settings::count("max_illegal", max_illegal)?,
+        max_episode_steps: settings::max_episode_steps(max_episode_steps)?,
+        presentation: Presentation {
+            obs,
+            flatten: flag("flatten", flatten)?,
+            float32: settings::is_float32(dtype, obs.form(size))?,
+            mask_in_obs: flag("mask_in_obs", mask_in_obs)?,
+            render_mode: settings::render_mode(render_mode)?,
+        },
+    }))
 }
 
 pub fn size(value: &Object<'_>) -> PyResult<Size> {

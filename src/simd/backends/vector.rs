@@ -3,11 +3,11 @@
 use fearless_simd::prelude::{Bytes, Select, SimdBase, SimdCombine, SimdMask, SimdSplit};
 use fearless_simd::{Simd as InstructionSet, i8x32, mask8x32, u8x16, u8x32, u64x4};
 
-use super::transpose::transpose_windows;
 use super::words::VectorWords;
 #[cfg(target_arch = "x86_64")]
 use super::x86;
-use super::{Lanes, Mask, NARROW, Plane, Simd, WINDOW, Window, each};
+use crate::simd::transpose::transpose_windows;
+use crate::simd::{Lanes, Mask, NARROW, Plane, Simd, WINDOW, Window, each};
 
 /// Two to each power below 63, and else 0.
 static POWERS: [i64; 256] = {

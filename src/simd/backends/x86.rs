@@ -7,7 +7,7 @@ use std::hint::black_box;
 use fearless_simd::prelude::*;
 use fearless_simd::{i8x16, i8x32, i64x4, kernel, u8x32, u32x8};
 
-use super::{NARROW, Plane, each};
+use crate::simd::{NARROW, Plane, each};
 
 /// The same bytes, but the compiler loses sight of how they were made. If it knows that they are a
 /// comparison's, it rewrites the logic on them into blends and shifts, which are slower.

@@ -11,8 +11,8 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
 use fearless_simd::Avx2;
 
-use super::transpose::transpose_windows;
-use super::{Lanes, Mask, Plane, Simd, WIDE, WINDOW, Window, Words, each};
+use crate::simd::transpose::transpose_windows;
+use crate::simd::{Lanes, Mask, Plane, Simd, WIDE, WINDOW, Window, Words, each};
 
 /// Only [`Avx512::detect`] makes one, and the other types of this file are only made from it.
 #[derive(Clone, Copy, Debug)]

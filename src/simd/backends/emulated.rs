@@ -6,8 +6,8 @@ use std::array::from_fn;
 use std::num::Wrapping;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
-use super::backend::{Baseline, baseline};
-use super::{Lanes, Mask, Plane, Scalar, Simd, WIDE, WINDOW, Window, Words};
+use super::{Baseline, baseline};
+use crate::simd::{Lanes, Mask, Plane, Scalar, Simd, WIDE, WINDOW, Window, Words};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Emulated;

@@ -2,8 +2,8 @@
 
 use std::num::Wrapping;
 
-use super::backend::{Baseline, baseline};
-use super::{Lanes, Mask, Plane, Simd, WINDOW, Window, Words};
+use super::{Baseline, baseline};
+use crate::simd::{Lanes, Mask, Plane, Simd, WINDOW, Window, Words};
 
 #[derive(Clone, Copy)]
 pub struct Scalar;

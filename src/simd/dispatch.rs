@@ -2,13 +2,15 @@
 
 use std::sync::LazyLock;
 
+#[cfg(target_arch = "x86_64")]
 use fearless_simd::Level;
 
 use super::NARROW;
 #[cfg(target_arch = "x86_64")]
-use super::avx512::Avx512;
+use super::backends::Avx512;
 #[cfg(debug_assertions)]
-use super::emulated::Emulated;
+use super::backends::Emulated;
+use super::backends::{Baseline, baseline};
 use crate::error::{Error, Result};
 
 /// The instructions that batches and array functions run on. All give the same results.
@@ -30,26 +32,6 @@ pub(crate) enum NarrowToken {
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
     Portable(Baseline),
-}
-
-#[cfg(target_arch = "x86_64")]
-pub type Baseline = fearless_simd::Sse2;
-#[cfg(target_arch = "aarch64")]
-pub type Baseline = fearless_simd::Neon;
-#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub type Baseline = fearless_simd::Fallback;
-
-/// What every CPU of this architecture has.
-#[inline(always)]
-pub fn baseline() -> Baseline {
-    #[cfg(target_arch = "x86_64")]
-    return Level::baseline().as_sse2().expect("SSE2 is part of x86-64");
-    #[cfg(target_arch = "aarch64")]
-    return Level::baseline()
-        .as_neon()
-        .expect("NEON is part of AArch64");
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-    return Baseline::new();
 }
 
 impl Backend {

@@ -7,7 +7,7 @@ use fearless_simd::{f32x8, i8x32, i16x16, i32x8, i64x4, u8x32, u32x8};
 
 #[cfg(target_arch = "x86_64")]
 use super::x86;
-use super::{NARROW, Words, each};
+use crate::simd::{NARROW, Words, each};
 
 #[derive(Clone, Copy)]
 pub struct VectorWords<I: Simd>([u32x8<I>; 4]);
