@@ -28,7 +28,7 @@ def main() -> None:
     print(f"{PUZZLES:,} puzzles, loading the teacher included: {time.perf_counter() - start:.2f} s")
 
     tags = [f"The 4s line up. <move>{name}</move>" for name in NAMES]
-    prose = [f"The 4s line up, so I choose {name}." for name in NAMES]
+    prose = [f"The 4s line up. I choose {name}." for name in NAMES]
     cases = {
         "Game2048": (Game2048(), [0, 1, 2, 3]),
         "grid": (text.TextGame2048(), tags),

@@ -119,6 +119,26 @@ def test_the_reward_function_reads_text_and_chats():
     assert puzzle_reward([], []) == []
 
 
+def test_a_message_of_tool_calls_is_read():
+    def call(arguments):
+        return {"type": "function", "function": {"name": "move", "arguments": arguments}}
+
+    left, up = call({"direction": "left"}), call('{"direction": "up"}')
+    thought = {"type": "reasoning", "text": "<move>up</move>"}
+    messages = [
+        {"role": "assistant", "tool_calls": [left]},
+        {"role": "assistant", "content": None, "tool_calls": [up]},
+        {"role": "assistant", "content": "I choose up.", "tool_calls": [left]},
+        {"tool_calls": [left["function"]]},
+        {"role": "assistant", "tool_calls": [left, up]},
+        {"role": "assistant", "tool_calls": [call(None)]},
+        {"role": "assistant", "content": [thought, {"type": "text", "text": "right"}]},
+    ]
+    chats = [[message] for message in messages]
+    assert puzzle_reward(chats, [PUZZLE["rewards"]] * 7) == [-0.1, 0, -0.1, -0.1, -1, -1, -0.5]
+    assert grade(lambda prompts: chats, [PUZZLE] * 7).unreadable == 2 / 7
+
+
 def test_a_grade():
     result = grade(lambda prompts: ["up", "up", "down", "", "left"], [PUZZLE] * 5)
     earned = [0, 0, -1, -1, -0.1]

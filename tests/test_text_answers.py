@@ -5,6 +5,8 @@ import random
 
 import pytest
 from helpers import DATA
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from game2048 import Action
 from game2048.text import parse_move
@@ -22,7 +24,6 @@ MEANS_LEFT = [
     "Move left!",
     "Slide the tiles leftwards.",
     "```\nleft\n```",
-    "Up is tempting.\r\n```text\r\nleft\r\n```\r\n",
     "The 4s line up. <move>left</move>",
     "<MOVE> **Left** </MOVE>",
     "<move>\nleft\n</move>",
@@ -40,16 +41,41 @@ MEANS_LEFT = [
     "<thinking>I choose up.</thinking>\n\nLeft",
     "Maybe <move>up</move>.</think>\nleft",
     "<move>left</move><think>Or perhaps <move>up</move>",
+    "1. **Up**: no merge\n2. **Left**: two merges\n3. **Down**: one\n\n**Final answer:** Left",
+    "Move: left\nThis keeps the 64 where up would not.",
+    "I choose **left**.\nThat merges both pairs.",
+    "Left.\n\nIt merges both pairs.",
+    "MOVE_LEFT",
+    "The form is <move>up</move>. I choose <move>left",
+    "<reasoning>The best move is up.</reasoning> left",
+    '{"bestMove": "left", "worst_move": "up"}',
+    "Answer: left\n\nIf the move is up, we lose the corner.",
+    "Final answer: left\nAfter this we should move down to merge the 8s.",
+]
+# A person reads left in these, but no safe rule does. They must not give another move.
+MEANS_LEFT_UNSAFELY = [
+    "Let me work out the best move:\n\nUp - nothing merges\nLeft - the 8s merge\n\nSo left wins.",
+    "Decision:\n**Up**\nNothing merges.\n**Left**\nThe 8s merge, so that one.",
+    "Best move:\n- Up (0 points)\n- Left (16 points)\nI take the second.",
+    "Move: up\nNothing merges.\nMove: left\nThe 8s merge, so that one.",
+    "1. Move: up\nNothing merges.\n2. Sliding left merges the 8s, so that one.",
+    "The best move is down. On second thought, left.",
+    "I choose up.\n\nHmm, make that left.",
+    "I choose right. No, wait, the other way.",
+    "The best move is right. On second thought, go the opposite way.",
+    "Shift everything left. That clears up some room.",
+    "Shifting left frees up a cell and keeps the score up.",
+    "Go left. The 16 ends with an 8 to its right.",
+    "Go left. Next move: up",
+    "Slide left now. I will move up.",
+    "Left first. If a 2 appears:\nThe best move is up.",
+    "Up is tempting.\r\n```text\r\nleft\r\n```\r\n",
     "Up merges nothing.\nRight loses the corner.\nDown is risky.\nleft",
     "Up merges nothing, and right loses the corner. That leaves left.",
     "Up merges nothing and right loses the corner, so I'll go left.",
-    "1. **Up**: no merge\n2. **Left**: two merges\n3. **Down**: one\n\n**Final answer:** Left",
     "**Answer:**\n\nleft\n\nMoving up would break the row.",
-    "Move: left\nThis keeps the 64 where up would not.",
     "The best move is to slide the tiles to the left, because up opens the corner.",
     "The best move is up. Hmm, that loses the corner. Actually, left.",
-    "I choose **left**.\nThat merges both pairs.",
-    "Left.\n\nIt merges both pairs.",
     "Left, because up and down merge nothing.",
     "**Left** keeps the corner, while up gives it away",
     "Up merges less, so left is best",
@@ -59,11 +85,7 @@ MEANS_LEFT = [
     "Left will line up the 4s in the top right corner",
     "Left is the right move",
     "All right, left it is",
-    "MOVE_LEFT",
     "I choose the left move.",
-    "The form is <move>up</move>. I choose <move>left",
-    "<reasoning>The best move is up.</reasoning> left",
-    '{"bestMove": "left", "worst_move": "up"}',
     "### Best move\n**Left**\n\nUp would break the row.",
     "**Move Left**\n\nMoving up would break the row.",
     "The best move here is **left**.\n\nMoving up would break the row.",
@@ -82,11 +104,36 @@ MEANS_LEFT = [
     "The best move is left. The worst move is up.",
     "The best move is left. The second best move is up.",
     "I recommend moving left.\n\nAlternative move: down",
-    "Answer: left\n\nIf the move is up, we lose the corner.",
-    "Final answer: left\nAfter this we should move down to merge the 8s.",
     "I choose left. Then I will go up on the next turn.",
 ]
 MEANS_NOTHING = [
+    "There is nothing left to do.",
+    "Only one move is left.",
+    "There are two moves\nleft.",
+    "All right.",
+    "Right. Let me look at the board.",
+    "That is the right move.",
+    "I give up.",
+    "Time is up!",
+    "Which move loses? Left.",
+    "Worst move: left",
+    "Legal move: left",
+    "I choose left. No, that is illegal.",
+    "**Up**\nNothing merges.\n**Right**",
+    "Direction:\nup\ndown",
+    "Move: left (or up)",
+    "Move: not left",
+    "Move: left is illegal",
+    "<move>not left</move>",
+    "[Left] or [Up]",
+    "Options: [Up] loses the corner, [Left] merges",
+    '{"options": [{"move": "up"}]}',
+    '{"options": [{"move": "up"}, {"move": "le',
+    '{"legal_moves": ["up"]}',
+    '{"thought": "Hmm. I choose up. <move>up</move>"}',
+    '[{"move": "up", "points": 0}, {"move": "left", "points": 8}]',
+    '{"move": "left", "next_move": "up"}',
+    'move("left")\nmove("up")',
     None,
     "",
     " \n\t",
@@ -133,8 +180,133 @@ MEANS_NOTHING = [
 ]
 
 
+NAMES = [action.name.lower() for action in Action]
+MARKS = [
+    "<move>@</move>",
+    "<answer>The best move is @.</answer>",
+    '<answer>{"move": "@"}</answer>',
+    "<answer><move>@</move></answer>",
+    r"$\boxed{\textbf{@}}$",
+    "[@]",
+    "Move: @",
+    "**Move:** @ (it merges the 8s)",
+    "## Best move: @, because up and down merge nothing",
+    "Action: [@]",
+    "FINAL_RESPONSE: @",
+    "### Final answer\n\n**@**",
+    "Final answer: <move>@</move>",
+    '{"move": "@"}',
+    '{"next_move": "@"}',
+    '{"action": "move", "direction": "@"}',
+    '{"move": {"direction": "@", "why": "up is blocked"}}',
+    '{"options": [{"move": "up"}, {"move": "down"}], "best_move": "@"}',
+    r'{"why": "a \"}\" and <move>up</move>", "plan": {"move": "down"}, "move": "@"}',
+    '<tool_call>\n{"name": "move", "arguments": {"direction": "@"}}\n</tool_call>',
+    "<tool_call>\n<function=move>\n<parameter=direction>\n@\n</parameter>\n</function>",
+    "<tool_call>move<arg_key>direction</arg_key><arg_value>@</arg_value></tool_call>",
+    '[TOOL_CALLS]move[ARGS]{"direction": "@"}',
+    '<|python_tag|>{"name": "move", "parameters": {"direction": "@"}}<|eom_id|>',
+    '[move(direction="@")]',
+]
+# What begins reasoning, and what ends it.
+REASONING = [
+    ("<think>", "</think>"),
+    ("<Thinking>\n", "\n</Thinking>\n"),
+    ("<seed:think>", "</seed:think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("analysis", "assistantfinal"),
+]
+PROSE = [
+    "The best move is @.",
+    "I choose @.",
+    "On second thought, @ is better.",
+    "@: nothing merges.",
+    "That clears up some room.",
+    "There is nothing left to do.",
+    "Should I go @?",
+    "Never go @.",
+]
+
+
+def filled(forms):
+    return st.builds(
+        lambda form, name: form.replace("@", name), *map(st.sampled_from, (forms, NAMES))
+    )
+
+
+def texts(*pieces):
+    return st.lists(st.one_of(pieces), max_size=5).map("\n".join)
+
+
+quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+
+
 @pytest.mark.parametrize("answer", MEANS_LEFT)
 def test_the_move_that_is_meant(answer):
+    assert parse_move(answer) is Action.LEFT
+
+
+@pytest.mark.parametrize("answer", MEANS_LEFT_UNSAFELY)
+def test_doubtful_prose_is_not_misread(answer):
+    assert parse_move(answer) in (Action.LEFT, None)
+
+
+@pytest.mark.parametrize("mark", MARKS)
+def test_each_mark(mark):
+    for action in Action:
+        assert parse_move(mark.replace("@", action.name.title())) is action
+
+
+@quick
+@given(texts(filled(PROSE)), st.sampled_from(MARKS), st.sampled_from(Action), texts(filled(PROSE)))
+def test_a_mark_wins_over_all_prose(before, mark, action, after):
+    assert parse_move(f"{before}\n{mark.replace('@', action.name)}\n{after}") is action
+
+
+@quick
+@given(
+    st.sampled_from(REASONING),
+    texts(filled(MARKS + PROSE), st.text(max_size=10)),
+    texts(filled([*MARKS, *PROSE, "@"])),
+)
+def test_reasoning_never_counts(marks, thought, answer):
+    begin, end = marks
+    assert parse_move(f"{begin}Hmm. {thought}") is None
+    for start in (begin, ""):
+        assert parse_move(f"{start}Hmm. {thought}{end}{answer}") is parse_move(answer)
+
+
+@quick
+@given(
+    texts(
+        st.text(),
+        filled(MARKS + PROSE).flatmap(
+            lambda text: st.sampled_from([text[:n] for n in range(len(text) + 1)])
+        ),
+    )
+)
+def test_any_text_gives_none_or_a_move_that_it_names(text):
+    move = parse_move(text)
+    assert move is None or move.name.lower() in text.lower()
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The form is <move>up</move>. The 4s share a row.Left",
+        "The form is <move>up</move>. The 4s share a row.left",
+        "Move: up\nNo, the 4s share a row.**Left**",
+        "I choose up. No, the 4s share a row.I choose left.",
+        "The form is <move>up</move>. The 4s share a row.<move>left</move>",
+        'analysisUp? No.assistantcommentary to=functions.move json{"direction":"left"}',
+    ],
+)
+def test_reasoning_whose_marks_the_decoder_dropped(answer):
     assert parse_move(answer) is Action.LEFT
 
 
@@ -149,11 +321,12 @@ def test_each_move(action, form):
     assert parse_move(form.format(action.name.lower())) is action
 
 
-def test_a_real_models_answers():
+def test_the_sample_answers():
     for line in (DATA / "model-answers.jsonl").read_text("utf-8").splitlines():
         sample = json.loads(line)
-        move = sample["move"] and Action[sample["move"].upper()]
-        assert parse_move(sample["answer"]) is move, sample
+        meant = sample["move"] and Action[sample["move"].upper()]
+        move = parse_move(sample["answer"])
+        assert move is meant or (move is None and sample["may_miss"]), sample
 
 
 # In quadratic time, any of these would take many minutes.
@@ -173,6 +346,18 @@ def test_a_real_models_answers():
         "if ",
         "a",
         "after that ",
+        '{"a":',
+        '{"a"}',
+        "{'",
+        '{"\\',
+        "{ ",
+        "move(",
+        "<parameter",
+        "[up][left]",
+        "move:\n",
+        "a. answer: ",
+        "a.A",
+        "the ",
     ],
 )
 def test_a_long_run_of_one_piece(piece):

@@ -1,146 +1,135 @@
 """Finding the move in a model's answer.
 
-Every repetition in these patterns is bounded, which keeps the time linear in the answer's length.
+A misread answer silently earns another move's reward, while an unread one is counted. So these
+patterns list the forms that are safe to read, and no others. Each repetition is bounded or cannot
+fail, which keeps the time linear.
 """
 
 import re
 
 from .._games.game2048.rules import Action
 
-_MOVE = r"\b(?:up|right|down|left)(?:wards?)?\b"
-_KEY = r"(?:move|answer|action|direction)"
-# One move, or a list of them, which leaves the choice open.
-_JOINT = r"[\W\d]{0,5}(?:(?:or|and|then|maybe|perhaps|possibly|else|move|go)\W{1,3}){0,3}"
-_CHOICE = rf"{_MOVE}(?:(?![.!]\s){_JOINT}{_MOVE}){{0,3}}(?:,? or [^.!\n]{{0,30}}?{_MOVE})?"
-_GO = r"(?:(?:to|be|go|going|with|for|move|moving|play|slide|sliding|swipe|the|tiles|choose) ){0,7}"
-_NOUN = rf"(?:{_KEY}|choice|decision)"
-_IS = r"(?: is:?| would be| will be|:)\s{1,2}"
-_ENDS = r"(?=[.!\n]|\Z)"
+_THINK = r"(?i:(?:seed:)?think(?:ing)?|thoughts?|reasoning|analysis|scratchpad)"
+# The group holds the marks that begin reasoning. Bare words are gpt-oss's, less its special tokens.
+_REASONING = re.compile(
+    rf"([<◁]{_THINK}[>▷]|\[THINK\]|<\|(?:START_THINKING|begin_of_thought)\|>"
+    r"|<\|channel\|?>(?:analysis|thought)|\Aanalysis(?![:\s]))"
+    rf"|[<◁]/{_THINK}[>▷]|\[/THINK\]|<\|(?:END_THINKING|end_of_thought)\|>|<channel\|>"
+    r"|<\|channel\|>(?:final|commentary)|assistant(?:final|commentary| to=)"
+)
+# Where a decoder has dropped Magistral's marks altogether: "The 4s share a row.Right".
+_SEAM = re.compile(r"[.!?](?<=[a-z\d].)(?=[A-Z][a-z]|I\b|\*\*\w|(?i:up|right|down|left)\W?\Z)")
+_DECORATION = re.compile(r"<\|\w{1,20}\|>|</s>|```(?:text|json)|\\(?:text|math)[a-z]*")
+_PLAIN = str.maketrans("_\u2019", " '", '*`"#$\u201c\u201d')
 
+_MOVE = r"\b(up|right|down|left)(?:wards?)?\b"
+_KEY = r"(?:move|answer|action|direction|response|decision|choice)"
+_LABEL = rf"(?:(?:the|my|best|final|chosen|selected|recommended|optimal|move)[ _]?){{0,3}}{_KEY}"
+_GO = r"(?:(?:to|go|going|with|mov(?:e|ing)|slid(?:e|ing)|swipe|play|the|(?:all )?tiles) ){0,7}"
+_SAYS = rf"(?:(?:i|i'll|i will|let's) )?{_GO}'?{_MOVE}'?"
+_REASON = r",? (?:because|since|to merge)\b"
+_END = rf"(?:[.!\n]|\Z|{_REASON})"
 
-def _phrases(*patterns: str) -> re.Pattern[str]:
-    """Any of these, where it does not begin inside a word."""
-    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})")
+_OBJECT = re.compile(r"""\{\s*["']""")
+_JSON_TOKEN = re.compile(r"""(?:"((?:[^"\\]|\\.)*)"?|'([^']*)'?)(\s*:)?|[][{}]""")
+_FIELD = re.compile(rf"(?:next_?)?{_LABEL}|arguments|parameters|input|function|tool_calls")
 
-
-_THINKING = re.compile(r"<(/?)(?:think|thinking|reasoning)>")
-_MARKED = re.compile(
-    rf"<{_KEY}>([^<]{{0,200}})</{_KEY}>"
+_MARK = re.compile(
     # A sampler that stops at the closing tag leaves it out.
-    rf"|<{_KEY}>\W{{0,4}}({_MOVE})\W{{0,4}}\Z"
-    r"|\\boxed ?\{((?:[^{}]|\{[^{}]{0,40}\}){0,60})\}"
-    rf"|[\"'](?:(?:best|final|next|my|chosen|selected|recommended|move)[ _]?)?{_KEY}[\"'] ?: ?"
-    r"(\"[^\"]{0,200}\"|'[^']{0,200}'|\[[^\]]{0,200}\])"
+    rf"<{_KEY}>(?P<tag>[^<\\]*)(?:</{_KEY}>|\Z)|\\boxed ?\{{(?P<box>[^}}]{{0,60}})\}}+"
+    r"|<(?:parameter[^<>]{0,30}|arg value)>([^<]{0,60})<|move\((?:\w{1,9} ?= ?)?([^()]{0,20})\)"
+    rf"|\[ ?({_MOVE}) ?\]|^final {_KEY}:?\n([\w .]{{0,30}})$"
+    rf"|(?:^|(?<=\D[.!] )){_LABEL} ?(?::|$)(\n[\w .]{{0,30}}\Z|[^\n<\\[]*)",
+    re.MULTILINE,
 )
-_BETWEEN_OPTIONS = re.compile(r"\W{0,4}(?:or|and|then|/)\W{0,4}|,?\s?")
-_BOLD = re.compile(rf"\*\*(?:move )?({_MOVE})\.?\*\*")
-_DECORATION = str.maketrans("\u2019", "'", '*_`"#$\u201c\u201d')
-_OTHER_SENSES = _phrases(
-    r"(?:top|bottom|upper|lower)[ -](?:left|right)\b",
-    r"(?:left|right)[ -](?:column|corner|edge|side|wall|hand)s?\b",
-    r"right (?:now|away|move|choice|answer)s?\b",
-    r"(?:line|lined|lining|free|freeing|set|setting|open|opening|end|build|give|fill|add|sum"
-    r"|come)s? up\b|up to you\b",
-    r"(?:break|breaks|slow|narrow|write)(?: it| this)? down\b",
-    r"(?:all|that's|that is|you're|you are) right\b|(?<=, )right\?|\Aright(?=, (?:so|let))",
-    r"(?:no|any|few|\d) (?:\w{1,10} )?(?:move|cell|space|option)s? (?:is |are )?left\b",
+_VALUE = re.compile(rf"\W{{0,4}}{_SAYS}(?:\W{{0,4}}\Z|{_REASON}|(?:[.!] | [-\u2014(])(?! ?or\b))")
+_LISTED = re.compile(r"\W{0,4}(?:or|and|then|/)\W{0,4}|,?\s?")
+
+_VERDICT = re.compile(
+    r"(?:\A|(?<=[^:,]\n)|(?<=\D[.!] ))(?:(?:so|therefore|thus),? )?"
+    rf"(?:{_SAYS} is (?:the )?best(?: move)?|(?:i(?:'ll| will)? (?:choose|pick|recommend)"
+    rf"|(?:the|my) (?:best|optimal|correct|final) (?:legal )?{_KEY}(?: here)? (?:is|would be):?)"
+    rf"\s{_SAYS}){_END}"
 )
-_NOT_CHOSEN = _phrases(
-    # Rejected: "not left", "left is illegal", "I would go left, but", "left. No, wait,".
-    rf"(?:not|never|cannot|avoid|than|instead of|anything but|\w{{1,6}}n't) {_GO}{_MOVE}"
-    rf"(?: n?or {_MOVE}){{0,3}}",
-    rf"{_MOVE} (?:is|would be) (?:an? )?(?:not|illegal|blocked|impossible|bad|worse)\b",
-    rf"[wc]ould {_GO}{_MOVE}(?=, but (?:that|this|it) )",
-    rf"{_MOVE}[^\n]{{0,30}}\bwait,",
-    # Only considered: "if I go left", "the worst move is left", "Option 1: left", a question.
-    rf"if [^.,:\n]{{0,30}}?{_CHOICE}",
-    r"(?:worst|second[ -]best|next[ -]best|alternative|(?<!only )(?<!best )possible|previous) "
-    rf"{_NOUN}{_IS}{_GO}{_CHOICE}",
-    rf"option \d\W{{1,3}}(?:{_KEY}:? )?{_MOVE}(?=\n)",
-    r"(?<![^.!?\n])[^.!?\n]{0,200}\?",
-    # For a later turn: "after that, I will go left", "left on the next turn".
-    rf"(?:after (?:that|this)|afterwards?)(?:,| i | we | you )[^.,:\n]{{0,30}}?{_CHOICE}",
-    rf"{_MOVE} (?:on the )?next turn\b",
+_COMMAND = re.compile(
+    rf"(?:\A|(?<=[.!]\s)(?<!\d\. ))(?!right[.!]\s)"
+    rf"(?:so,? |(?:next )?{_LABEL}(?: is| will be)?:?\s)?{_SAYS}{_END}"
 )
-_STATED = _phrases(
-    # "Answer: left", "the best move here is left", and "left" under the heading "Best move".
-    rf"{_NOUN}(?: here| now| to \w{{4}}| (?:in|for) this \w{{1,10}})?{_IS}(?:either )?"
-    rf"{_GO}'?({_CHOICE})",
-    rf"(?:best|final|only) (?:{_NOUN}\n|option is ){_GO}({_CHOICE}){_ENDS}",
-    # "I choose left"
-    r"(?:i|we|you(?= should))"
-    r"(?:'ll|'d| will| would| should| choose| pick| play| recommend| suggest) "
-    rf"(?:either )?{_GO}'?({_CHOICE})",
-    # "Left is best", "left it is"
-    rf"({_CHOICE}) (?:is (?:the )?(?:best|optimal|strongest)\b|it is{_ENDS})",
-    # "So left.", "Let's go left."
-    rf"(?:so|therefore|actually|instead|let's|i think|i'm)[,:]? {_GO}({_CHOICE}){_ENDS}",
-    # The move alone, at the start or at the end.
-    rf"\A\W{{0,4}}{_GO}({_CHOICE})(?:{_ENDS}|(?=,? because))",
-    rf"(?:(?<=\n)|(?<=[.!?] ))[^\w\n]{{0,4}}({_CHOICE})\W{{0,4}}\Z",
+_DOUBT = re.compile(
+    r"\?|n't|\b(?:no|not|nothing|never|cannot|avoid|illegal|blocked|bad|wors[et]|wrong|but|however"
+    r"|if|or|wait|actually|instead|better|other|opposite|second thought)\b"
 )
-# An entry in a list or a table of the options, which recommends nothing.
-_OPTION = re.compile(rf"(?:[-*|]|\d\.) \W{{0,2}}(?:move )?{_MOVE}\W{{0,2}}(?::| [-|] )")
-_SENTENCE_END = re.compile(r"(?<=[.!?;]) ")
 
 
 def parse_move(answer: str | None) -> Action | None:
-    """The move that an answer names, or `None` if it names none or leaves the choice open.
+    """The move that an answer names, or `None` unless that is beyond doubt.
 
-    What stands in `<think>` is skipped. Of the rest, the last `<move>` tag, `\\boxed{}` or JSON
-    field counts. Without one, the last plain statement does, such as `left` or `I choose left`,
-    and without that, a last line that names one move.
+    Reasoning, as in `<think>`, never counts. A mark, such as `<move>left</move>`, a JSON field or
+    the line `Move: left`, wins over all prose. Prose must be as plain as `left` or `I choose left`.
     """
     if not isinstance(answer, str | None):
         raise TypeError(f"answer must be text, such as 'left', got {answer!r:.60}")
-    lines = _without_thinking((answer or "").lower()).splitlines()
+    text = _fields_as_lines(_DECORATION.sub("", _after_reasoning(answer or "")).lower())
+    lines = text.translate(_PLAIN).splitlines()
     text = "\n".join(" ".join(words) for line in lines if (words := line.split()))
     moves = _marked(text) or _in_prose(text)
-    return moves.pop() if len(moves) == 1 else None
+    return Action.__members__.get(moves.pop().upper()) if len(moves) == 1 else None
 
 
-def _without_thinking(text: str) -> str:
-    first, *rest = _THINKING.split(text)
-    kept, is_thinking = [first], False
-    for closes, following in zip(rest[::2], rest[1::2], strict=True):
-        if closes and not is_thinking:
-            kept.clear()  # The chat template opened the tag, in the prompt.
-        is_thinking = not closes
-        if closes:
+def _after_reasoning(text: str) -> str:
+    first, *rest = _REASONING.split(text)
+    kept, is_thinking = [first if rest else _SEAM.split(first)[-1]], False
+    for opens, following in zip(rest[::2], rest[1::2], strict=True):
+        if not opens:
+            # An end without a start: the chat template began the reasoning, in the prompt.
+            if not is_thinking:
+                kept.clear()
             kept.append(following)
+        is_thinking = bool(opens)
     return "\n".join(kept)
 
 
-def _moves_in(text: str) -> set[Action]:
-    return {Action[word.partition("ward")[0].upper()] for word in re.findall(_MOVE, text)}
+def _fields_as_lines(text: str) -> str:
+    """Each JSON object, even one that is cut off, becomes a line `move: ...` for each answer."""
+    kept, end = [], 0
+    while found := _OBJECT.search(text, end):
+        kept.append(text[end : found.start()])
+        levels_read, is_read, end = [True], True, len(text)
+        for token in _JSON_TOKEN.finditer(text, found.start() + 1):
+            string = token[1] or token[2] or ""
+            if token[0] in "{[":
+                levels_read.append(is_read)
+            elif token[0] in "}]":
+                is_read = levels_read.pop()
+            elif token[3]:
+                is_read = levels_read[-1] and bool(_FIELD.fullmatch(string))
+            elif is_read and string.strip():
+                kept.append(f"move: {string}")
+            if not levels_read:
+                end = token.end()
+                break
+    return "\n".join([*kept, text[end:]])
 
 
-def _marked(text: str) -> set[Action]:
-    """The moves in the last mark that holds any, and in those listed together with it."""
-    moves: set[Action] = set()
+def _marked(text: str) -> set[str]:
+    """The marks must agree, except that a tag, a box or a final answer replaces earlier ones."""
+    moves: set[str] = set()
     end = 0
-    for mark in _MARKED.finditer(text):
-        if named := _moves_in(_plain(mark[mark.lastindex or 0])):
-            is_listed = _BETWEEN_OPTIONS.fullmatch(text, end, mark.start())
-            moves, end = moves | named if is_listed else named, mark.end()
+    for mark in _MARK.finditer(text):
+        if re.search(_MOVE, value := mark[mark.lastindex or 0]):
+            is_final = mark.lastgroup or "final" in mark[0].partition(":")[0]
+            if is_final and not _LISTED.fullmatch(text, end, mark.start()):
+                moves.clear()
+            plain = _VALUE.match(value)
+            moves |= {plain[1]} if plain else _in_prose(value.strip()) or {"unclear"}
+            end = mark.end()
     return moves
 
 
-def _plain(text: str) -> str:
-    """Without Markdown, moves that are not chosen, and words such as the "up" of "line up"."""
-    text = text.replace("move_", "move ").translate(_DECORATION)
-    return _NOT_CHOSEN.sub(" x", _OTHER_SENSES.sub("x", text)).strip()
-
-
-def _in_prose(text: str) -> set[Action]:
-    if statements := _STATED.findall(_plain(text)):
-        return _moves_in(" ".join(statements[-1]))
-    last_line = text.rstrip("`\n").rpartition("\n")[2]
-    if _OPTION.match(last_line):
+def _in_prose(text: str) -> set[str]:
+    """The moves from the first verdict on, or in all of a text with a command such as "Go left"."""
+    if verdict := _VERDICT.search(text):
+        text = text[verdict.start() :]
+    elif not _COMMAND.search(text):
         return set()
-    for sentence in reversed(_SENTENCE_END.split(last_line)):
-        if moves := _moves_in(_plain(sentence)):
-            is_open = re.search(r"\bor\b", sentence)
-            bold = moves & _moves_in(" ".join(_BOLD.findall(sentence)))
-            return bold if bold and not is_open else moves
-    return set()
+    return set() if _DOUBT.search(text) else set(re.findall(_MOVE, text))

@@ -1,5 +1,6 @@
 """Scoring a model's answers to puzzles."""
 
+import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -121,11 +122,20 @@ def _moves(name: str, answers: Iterable[Answer], count: int) -> NDArray[np.int64
 
 
 def _text(answer: Any) -> Any:
-    """A chat's last message. `parse_move` refuses whatever is not text after that."""
-    if _holds_dicts(answer) and all(each.keys() & {"role", "content"} for each in answer):
-        answer = answer[-1].get("content") if answer else None
+    """The calls or else the text of a chat's last message. `parse_move` refuses all but text."""
+    if _holds_dicts(answer) and all(
+        each.keys() & {"role", "content", "tool_calls"} for each in answer
+    ):
+        message = answer[-1] if answer else {}
+        if (calls := message.get("tool_calls")) and _holds_dicts(calls):
+            arguments = (call.get("function", call).get("arguments") for call in calls)
+            return "\n".join(
+                each if isinstance(each, str) else json.dumps(each) for each in arguments
+            )
+        answer = message.get("content")
         if _holds_dicts(answer):
-            return "".join(part.get("text", "") for part in answer)
+            texts = (part for part in answer if part.get("type") not in ("thinking", "reasoning"))
+            return "".join(part.get("text") or "" for part in texts)
     return answer
 
 
