@@ -3,16 +3,22 @@
 import asyncio
 import contextlib
 import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import requests
 from helpers import DEAD
 from openenv.core import GenericEnvClient
-from websockets.exceptions import ConnectionClosed
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import game2048
 from game2048 import Action, Game2048, parse_board
+from game2048._adapters import openenv as adapter
 from game2048.text import TextGame2048
 
 
@@ -20,8 +26,8 @@ def client_of(address):
     return GenericEnvClient(base_url=address).sync()
 
 
-def socket_of(address):
-    return connect(address.replace("http", "ws") + "/ws", proxy=None)
+def socket_of(address, path="/ws", **settings):
+    return connect(address.replace("http", "ws") + path, proxy=None, **settings)
 
 
 @contextlib.contextmanager
@@ -113,7 +119,7 @@ def test_a_bad_step_changes_no_game(server):
             with pytest.raises(RuntimeError, match="VALIDATION_ERROR"):
                 client.step(action)
         assert client.state()["step_count"] == 0
-        assert client.step({"answer": "x" * 99_995 + " left"}).observation["action"] == 3
+        assert client.step({"answer": "x" * 99_994 + "[left]"}).observation["action"] == 3
 
 
 def test_an_answer_that_is_cut_inside_a_character(server):
@@ -134,6 +140,95 @@ def test_a_broken_or_huge_message_costs_others_nothing(server):
         socket.send("x" * (2**20 + 1))
         with pytest.raises(ConnectionClosed, match="too big"):
             socket.recv()
+
+
+def test_no_bad_message_ends_its_senders_game(server):
+    bad = ["[]", "null", "3", '"step"', "", b"{}", b"\xff", "[" * 100_000, "9" * 10_000]
+    for kind in ("step", "reset", "state", "mcp"):
+        deep = ["[" * depth + "]" * depth for depth in (1, 99, 196, 197, 198, 254, 500, 5000)]
+        for value in ["9" * 10_000, "NaN", r'["\ud83d"]', *deep]:
+            bad.append(f'{{"type": "{kind}", "data": {{"episode_id": {value}}}}}')
+    bad += [r'{"type": "\ud83d"}', r'{"type": "state", "\ud83d": 1}', '{"type": {}}']
+    with socket_of(server) as socket:
+
+        def reply_to(message):
+            socket.send(message)
+            return json.loads(socket.recv(60))
+
+        reply_to('{"type": "reset", "data": {"episode_id": "mine"}}')
+        for message in bad:
+            reply = reply_to(message)
+            assert reply["type"] == "error" or "error" in reply["data"], message[:60]
+            assert reply_to('{"type": "state"}')["data"]["episode_id"] == "mine"
+
+
+def test_a_deep_answer_from_openenvs_client_changes_no_game(server):
+    with client_of(server) as client:
+        client.reset(seed=0)
+        with pytest.raises(RuntimeError, match="INVALID_JSON"):
+            client.step({"answer": json.loads("[" * 300 + "]" * 300)})
+        assert client.step({"answer": "left"}).observation["action"] == 3
+
+
+def test_a_client_may_block_while_its_model_thinks(hurried_server):
+    async def play():
+        async with GenericEnvClient(base_url=hurried_server) as client:
+            await client.reset(seed=0)
+            time.sleep(1)
+            return await client.step({"answer": "left"})
+
+    assert asyncio.run(play()).observation["action"] == 3
+
+
+def test_long_answers_wait_for_each_other_and_short_ones_do_not():
+    def step(answer):
+        env = adapter.Environment()
+        env.reset(seed=0)
+        return env.step(adapter.Action(answer=answer)).action
+
+    with ThreadPoolExecutor() as pool:
+        with adapter._TURN_TO_READ:
+            long = pool.submit(step, "Hmm. " * 1000 + "<move>left</move>")
+            assert pool.submit(step, "down").result(60) == 2
+            with pytest.raises(TimeoutError):
+                long.result(0.2)
+        assert long.result(60) == 3
+
+
+@pytest.mark.parametrize("origin", ["https://site.example", "null", "http://127.0.0.1:1", "//["])
+def test_another_sites_page_is_refused(server, origin):
+    with pytest.raises(InvalidStatus, match="403"):
+        socket_of(server, origin=origin)
+    reply = requests.post(server + "/reset", json={}, headers={"Origin": origin}, timeout=60)
+    assert reply.status_code == 403
+
+
+def test_only_the_servers_own_address_is_its_origin(server):
+    for host, status in {"localhost:8000": 200, "site.example:8000": 403}.items():
+        headers = {"Origin": f"http://{host}", "Host": host}
+        assert requests.get(server + "/health", headers=headers, timeout=60).status_code == status
+    with socket_of(server, origin=server) as socket:
+        socket.send('{"type": "reset"}')
+        assert json.loads(socket.recv(60))["type"] == "observation"
+
+
+def test_mcp_holds_no_games_place(small_server):
+    call = {"jsonrpc": "2.0", "id": 7, "method": "openenv/session/create"}
+    for _ in range(2):
+        reply = requests.post(small_server + "/mcp", json=call, timeout=60).json()
+        assert (reply["id"], reply["error"]["code"]) == (7, -32601)
+    for body in (b"[]", b"\xff", b"[" * 100_000):
+        assert "error" in requests.post(small_server + "/mcp", data=body, timeout=60).json()
+    with pytest.raises(InvalidStatus, match="403"):
+        socket_of(small_server, "/mcp")
+    with client_of(small_server) as client:
+        assert not client.reset().done
+
+
+def test_openenvs_validator(server):
+    command = [Path(sys.executable).with_name("openenv"), "validate", "--url", server]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_plain_http(server):

@@ -1,30 +1,38 @@
 """The text game in OpenEnv's form, and its server."""
 
+import contextlib
 import functools
+import threading
 import uuid
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from openenv.core import env_server
+from openenv.core.env_server.mcp_types import JsonRpcErrorCode, JsonRpcRequest, JsonRpcResponse
 from openenv.core.env_server.types import EnvironmentMetadata
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from .._common.numbers import check_count
 from .._common.types import Info, Size
 from .._core import __version__
-from ..text import TextGame2048
+from ..text import TextGame2048, parse_move
 from ..text._prompts import MOVE_NAMES
+from .openenv_guard import Guard
 
 MAX_ANSWER_CHARACTERS = 100_000
 MAX_MESSAGE_BYTES = 2**20
 MAX_GAMES = 4096
 IDLE_SECONDS = 3600
 
+# Reading an answer holds the GIL. Long ones take turns, so that many cannot crowd out a short one.
+_LONG_ANSWER_CHARACTERS = 2000
+_TURN_TO_READ = threading.Lock()
+
 
 def _whole_characters(answer: object) -> object:
-    # OpenEnv would fail to report half of a surrogate pair, and then drop the client's game.
+    # An answer can be cut off inside a surrogate pair, which pydantic would refuse.
     return answer.encode(errors="replace").decode() if isinstance(answer, str) else answer
 
 
@@ -74,7 +82,7 @@ class Environment(env_server.Environment[Action, Observation, env_server.State])
                 f"reset takes seed, episode_id and board, got {next(iter(others))!r:.60}. "
                 "The size and the rules are chosen when the server is started."
             )
-        state = env_server.State(episode_id=episode_id or str(uuid.uuid4()))
+        state = env_server.State(episode_id=str(uuid.uuid4()) if episode_id is None else episode_id)
         prompt, info = self._env.reset(seed=seed, options={} if board is None else {"board": board})
         self._state = state
         return self._observation(prompt, None, False, info)
@@ -85,7 +93,11 @@ class Environment(env_server.Environment[Action, Observation, env_server.State])
         # OpenEnv's client connects again by itself, and must not play on in a different game.
         if self._state.episode_id is None:
             raise ValueError("this connection has no game yet: call reset first, over a WebSocket")
-        prompt, reward, _terminated, truncated, info = self._env.step(action.answer)
+        is_long = len(action.answer) > _LONG_ANSWER_CHARACTERS
+        with _TURN_TO_READ if is_long else contextlib.nullcontext():
+            move = parse_move(action.answer)
+        name = "" if move is None else MOVE_NAMES[move]
+        prompt, reward, _terminated, truncated, info = self._env.step(name)
         self._state.step_count += 1
         return self._observation(prompt, reward, truncated, info)
 
@@ -136,10 +148,29 @@ def create_app(max_games: int = 64, **arguments: Any) -> FastAPI:
     app: FastAPI = env_server.create_app(
         factory, Action, Observation, env_name="game2048", concurrency_config=limits
     )
+    # A session of MCP would hold a game's place, though it cannot play. `openenv validate` only
+    # asks that the route answers.
+    app.router.routes[:] = [each for each in app.routes if getattr(each, "path", "") != "/mcp"]
+    app.add_api_route("/mcp", _refuse_mcp, methods=["POST"])
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_MESSAGE_BYTES)
+    app.add_middleware(Guard)
     for error in (ValueError, TypeError):
         app.add_exception_handler(error, _refusal)
     return app
+
+
+async def _refuse_mcp(request: Request) -> JSONResponse:
+    """This server has no tools or sessions of MCP."""
+    try:
+        call = JsonRpcRequest.model_validate_json(await request.body())
+    except ValidationError:
+        reply = JsonRpcResponse.error_response(JsonRpcErrorCode.INVALID_REQUEST)
+    else:
+        reason = "this server has no tools or sessions of MCP: play over the WebSocket /ws"
+        reply = JsonRpcResponse.error_response(
+            JsonRpcErrorCode.METHOD_NOT_FOUND, reason, request_id=call.id
+        )
+    return JSONResponse(reply.model_dump())
 
 
 def _refusal(_request: Request, error: Exception) -> JSONResponse:

@@ -58,7 +58,15 @@ def run(host: str, port: int, **arguments: Any) -> None:
     require("openenv", "openenv")
     import uvicorn
 
-    from .._adapters.openenv import MAX_MESSAGE_BYTES, create_app
+    from .._adapters.openenv import IDLE_SECONDS, MAX_MESSAGE_BYTES, create_app
 
     app = create_app(**options.given(**arguments))
-    uvicorn.run(app, host=host, port=port, ws_max_size=MAX_MESSAGE_BYTES, access_log=False)
+    uvicorn.run(
+        app,
+        host=host,
+        port=port,
+        ws_max_size=MAX_MESSAGE_BYTES,
+        # A client answers no ping while a model in its own thread is thinking.
+        ws_ping_timeout=IDLE_SECONDS,
+        access_log=False,
+    )
