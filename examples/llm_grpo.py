@@ -5,8 +5,8 @@ Other puzzles grade it before and after. The defaults are for a CPU: the answer 
 only the model's last layers learn. Ctrl-C ends the training early, and keeps the model.
 """
 
-import signal
 import sys
+import threading
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ try:
     from trl import GRPOConfig, GRPOTrainer
 except ModuleNotFoundError as error:
     sys.exit(f"{error}: run pip install '.[trl]' tyro in your clone of game2048")
+
+from run_folder import check_ranges, reserved, save_folder, stop_requests
 
 # `TextGame2048().instructions` has the whole rules, which would make each step far slower.
 SYSTEM_PROMPT = "You play 2048."
@@ -54,29 +56,20 @@ class Args:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name not in ("model", "run", "seed", "entropy") and not value > 0:
-                sys.exit(f"--{name.replace('_', '-')} must be above 0, got {value}")
+        counts = "steps puzzles generations answer_tokens layers test_puzzles"
+        check_ranges(self, above_0=f"{counts} learning_rate")
         if self.generations < 2 or not 0 <= self.seed < 2**32:
             sys.exit("--generations must be at least 2, and --seed from 0 to 2**32 - 1")
         if self.run.is_file() or any(self.run.glob("*")):
             sys.exit(f"{self.run} is in use: give --run a new or empty folder")
 
 
-class StopOnCtrlC(TrainerCallback):
-    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self.is_asked = False
-        self.previous = signal.signal(signal.SIGINT, self.ask)
-
-    def ask(self, *_: object) -> None:
-        self.is_asked = True
-        signal.signal(signal.SIGINT, self.previous)
+@dataclass
+class StopWhenAsked(TrainerCallback):
+    requested: threading.Event
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        control.should_training_stop |= self.is_asked
-
-    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        signal.signal(signal.SIGINT, self.previous)
+        control.should_training_stop |= self.requested.is_set()
 
 
 def as_chat(puzzle: dict[str, Any]) -> dict[str, Any]:
@@ -139,7 +132,6 @@ def main(args: Args) -> tuple[text.Grade, text.Grade]:
         args=config,
         train_dataset=Dataset.from_list([as_chat(puzzle) for puzzle in training]),
         processing_class=tokenizer,
-        callbacks=[StopOnCtrlC()],
     )
 
     def graded(title: str) -> text.Grade:
@@ -151,10 +143,14 @@ def main(args: Args) -> tuple[text.Grade, text.Grade]:
         return result
 
     before = graded("Before training")
-    trainer.train()
-    trainer.save_model()
+    with stop_requests(may_abandon=True) as requested:
+        trainer.add_callback(StopWhenAsked(requested))
+        trainer.train()
+        save_folder(args.run, lambda folder: trainer.save_model(str(folder)))
     return before, graded("After training")
 
 
 if __name__ == "__main__":
-    main(tyro.cli(Args, description=__doc__))
+    args = tyro.cli(Args, description=__doc__)
+    with reserved(args.run):
+        main(args)

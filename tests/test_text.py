@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 from helpers import ONE_MOVE_LEFT, board_of, exponents_of
 
 from game2048 import Action, Game2048, agents, parse_board, solve, trl
-from game2048.text import TextGame2048
+from game2048.text import TextGame2048, puzzles
 
 FORMATS = ["grid", "json", "markdown"]
 NAMES = ["up", "right", "down", "left"]
@@ -232,20 +232,25 @@ def test_a_start_that_perfect_play_does_not_know_is_refused_at_once():
     assert (env.game.board == board).all()
 
 
-def test_games_in_other_processes():
-    envs = gymnasium.make_vec(
-        "game2048/TextGame2048-v0", 2, "async", vector_kwargs={"shared_memory": False}
-    )
-    prompts, _ = envs.reset(seed=0)
+@pytest.mark.parametrize("settings", [{}, {"copy": False}, {"shared_memory": False}], ids=str)
+def test_games_in_other_processes(settings):
+    envs = gymnasium.make_vec("game2048/TextGame2048-v0", 2, "async", vector_kwargs=settings)
+    plain, answers = [TextGame2048(), TextGame2048()], ("no idea", "left")
+    first = envs.reset(seed=0)[0][:]
+    second = envs.step(answers)[0]
+    third = envs.step(("down", "down"))[0]
     envs.close()
-    assert prompts == tuple(TextGame2048().reset(seed=seed)[0] for seed in (0, 1))
+    assert first == tuple(env.reset(seed=seed)[0] for seed, env in enumerate(plain))
+    expected = tuple(env.step(answer)[0] for env, answer in zip(plain, answers, strict=True))
+    assert second is third if "copy" in settings else second == expected
+    assert tuple(third) == tuple(env.step("down")[0] for env in plain)
 
 
 def test_trls_environment_pays_the_score():
     env, plain = trl.Environment(format="markdown"), Game2048()
     for seed in (1, 2):
         plain.reset(seed=seed)
-        assert "Call the tool `move`" in env.reset(seed=seed, prompt="", other_column=1)
+        assert "Call the tool `move`" in env.reset(seed=seed, prompt=[], other_column=1)
         for action in [0, 1, 2, 3] * 5:
             plain.step(action)
             assert (parse_board(env.move(NAMES[action])) == plain.board).all()
@@ -259,3 +264,19 @@ def test_trls_environment_pays_more_for_any_legal_move_than_for_none():
         env.move(direction)
     assert env.move("up") == "The game is over."
     assert env.get_reward() == 0.5
+
+
+def test_trls_environment_pays_nothing_from_the_first_blind_move_on():
+    env = trl.Environment(reward="survival")
+    for _ in range(2):
+        env.reset(seed=0, board=ALL_LEGAL)
+        assert "Score: 4" in str(env.move("left"))
+        replies = [env.move(name) for name in NAMES]
+        assert [type(str(reply)) for reply in replies] == [str] * 4
+        assert env.move("up") == "The game is over."
+        assert env.get_reward() == 2
+
+
+def test_trls_environment_names_the_cure_for_a_prompt_that_is_no_chat():
+    with pytest.raises(TypeError, match="remove_columns"):
+        trl.Environment().reset(**puzzles(1)[0])

@@ -14,6 +14,7 @@ from .._games.game2048.envs import Game2048
 from ..agents import Agent, Solution
 from ._answers import parse_move
 from ._prompts import ANSWER_FORM, MOVE_NAMES, Format, check_format, prompt, rules_in_words
+from ._spaces import PromptSpace
 from ._teachers import ILLEGAL_REWARD, judge, teacher_for
 
 ENV_ID = "game2048/TextGame2048-v0"
@@ -68,7 +69,7 @@ class TextGame2048(gymnasium.Env[str, str]):
 
         self._format = format
         self.instructions = f"{rules_in_words(self.game)}\n{ANSWER_FORM}"
-        self.observation_space = spaces.Text(_SPACE_LENGTH, charset=string.printable)
+        self.observation_space = PromptSpace(_SPACE_LENGTH, charset=string.printable)
         self.action_space = spaces.Text(_SPACE_LENGTH, min_length=0, charset=string.printable)
         self.metadata, self.render_mode = dict(self.metadata), self.game.render_mode
         self._start_counting()
