@@ -53,7 +53,7 @@ def test_a_log_gets_a_line_for_each_tenth(capsys):
 def test_a_terminal_gets_one_line_that_is_redrawn(monkeypatch):
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     work()
-    assert sorted(set(percentages(terminal.getvalue()))) == [*range(96), 100]
+    assert sorted(set(percentages(terminal.getvalue()))) == [*range(1, 96), 100]
     assert terminal.getvalue().count("\n") == 1
 
 
@@ -98,13 +98,9 @@ def test_a_closed_stream_does_not_end_the_work_or_divert_the_bar(capsys, monkeyp
 
 NOTEBOOK = """
 import multiprocessing, sys, threading, types
-from IPython import InteractiveShell
-from traitlets.config import Config
 from game2048._common.progress import ProgressBar
 
-InteractiveShell.instance().config["IPKernelApp"] = Config()  # what older tqdm looks for
-kernel = types.SimpleNamespace(version_info=(7, 0))
-sys.modules |= {"ipykernel": kernel, "ipykernel.zmqshell": kernel} | HIDDEN
+sys.modules["ipykernel"] = types.SimpleNamespace()
 threads = threading.active_count()
 with ProgressBar("working", 4, delay=0) as bar:
     bar.update(1)
@@ -113,14 +109,16 @@ assert threading.active_count() == threads
 """
 
 
-def test_a_notebook_gets_a_widget():
-    result = run_python("-c", NOTEBOOK.replace("HIDDEN", "{}"))
-    assert (result.returncode, result.stderr) == (0, "")
-    assert "working" in result.stdout  # the widget's text form, as IPython displays it here
-
-
-def test_a_notebook_without_ipywidgets_gets_a_text_bar_and_no_warning():
-    result = run_python("-c", NOTEBOOK.replace("HIDDEN", "{'ipywidgets': None}"))
-    assert result.returncode == 0, result.stderr
-    assert {25, 100} <= set(percentages(result.stderr))
+def test_a_notebook_gets_a_text_bar_and_nothing_is_left_behind():
+    result = run_python("-c", NOTEBOOK)
+    assert (result.returncode, result.stdout) == (0, ""), result.stderr
+    assert percentages(result.stderr) == [25, 100]
     assert "Warning" not in result.stderr
+
+
+def test_the_bar_fills_a_terminals_width(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    monkeypatch.setattr(Terminal, "fileno", lambda _: 2)
+    monkeypatch.setattr(os, "get_terminal_size", lambda _: os.terminal_size((50, 20)))
+    work()
+    assert {len(line) for line in terminal.getvalue().splitlines()[1:]} == {49}
