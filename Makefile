@@ -13,6 +13,7 @@ SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 FUZZ_SECONDS ?= 60
 HOST = $(shell rustc --print host-tuple)
 
+.PHONY: refresh-notebooks
 .PHONY: demo install notebooks quick test test-views test-trainers lint format bench soak fuzz sanitize
 .PHONY: test-jax test-llm pretrained dist test-dist clean
 
@@ -23,7 +24,10 @@ install: $(VENV)/.installed
 
 notebooks: install
 	$(BIN)/pip install --quiet anywidget jupyterlab matplotlib pillow
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
+
+refresh-notebooks: install $(VENV)/.views
+	$(BIN)/python tools/refresh_notebooks.py
 
 # For editing. The next target that needs the package installs the optimised build again.
 quick: $(VENV)/.tools
