@@ -62,8 +62,8 @@ def keep_screenshot(root, name):
 
 
 class Server:
-    def __init__(self, folder):
-        self.folder, self.token = folder, secrets.token_hex()
+    def __init__(self, folder, *arguments):
+        self.folder, self.arguments, self.token = folder, arguments, secrets.token_hex()
 
     def __enter__(self):
         places = ["JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"]
@@ -78,7 +78,7 @@ class Server:
         }
         with (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "jupyterlab", "--no-browser", *settings],
+                [sys.executable, "-m", "jupyterlab", "--no-browser", *settings, *self.arguments],
                 cwd=self.folder,
                 env=os.environ | variables,
                 stdout=log,
@@ -102,6 +102,7 @@ class Notebook:
     """One page for all tests. `show` replaces its first cell and runs it."""
 
     PANEL = "jupyterapp.shell.currentWidget"
+    CONNECTION = f"{PANEL}.sessionContext.session.kernel"
 
     def __init__(self, server, page):
         cells = [nbformat.v4.new_code_cell(f"# {number}") for number in range(40)]

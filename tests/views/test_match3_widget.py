@@ -154,6 +154,19 @@ def test_hints_autoplay_and_the_end(lab):
     expect(root.locator("[data-counter='moves left']")).to_have_text("3")
 
 
+def test_a_double_click_on_try_again_spends_no_move(lab):
+    root = show(lab, arguments="max_moves=1")
+    lab.run("env.step(env.legal_actions()[0])")
+    box = root.get_by_role("button", name="Try again").bounding_box()
+    lab.page.mouse.click(box["x"] + 5, box["y"] + 5)
+    expect(root.get_by_role("alert")).to_be_hidden()
+    lab.page.mouse.down(click_count=2)
+    lab.page.mouse.up(click_count=2)
+    # The click would have chosen its cell, or cleared its line.
+    expect(root.locator("[aria-selected=true]")).to_have_count(0)
+    expect_played(lab, root)
+
+
 def test_it_follows_code_beside_a_game_of_2048(lab):
     code = "env, other = Match3(gravity=True), Game2048(); display(play(env)); play(other)"
     ours, other = lab.show(code, count=2)

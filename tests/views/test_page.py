@@ -30,7 +30,8 @@ def test_the_page_shows_every_moment_that_is_asked_for(size, steps, browser, tmp
         for moment in (steps, steps // 3, 0, steps // 2):
             root.get_by_role("slider").fill(str(moment))
             expect_moment(moment)
-        root.get_by_role("grid").press("ArrowRight")
+        page.mouse.click(3, 300)  # beside the board
+        page.keyboard.press("ArrowRight")
         expect_moment(min(steps // 2 + 1, steps))
         root.get_by_role("grid").press("End")
         expect_moment(steps)

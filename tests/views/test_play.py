@@ -13,6 +13,7 @@ from helpers import ROOT, python_blocks, run_python
 from PIL import Image
 
 from game2048 import Game2048, Match3, Rules, VecGame2048, agents, play, solve
+from game2048._play.controller import ask_agent
 
 
 def test_the_docs_examples_run(tmp_path, monkeypatch):
@@ -58,6 +59,27 @@ def test_copies_of_a_shown_game_are_not_shown():
     widget.close()
     widget.env.reset()
     assert widget._changes == 1
+
+
+def test_a_new_widget_relieves_its_game_of_those_that_no_page_shows():
+    env = Game2048()
+    widgets = [play(env) for _ in range(5)]
+    env.reset()
+    widgets[-1].close()
+    env.reset()
+    assert [widget._changes for widget in widgets] == [0, 0, 0, 0, 1]
+
+
+def test_the_experts_hints_are_percentages():
+    class Sure(agents.Expert):
+        def __init__(self):
+            pass
+
+        def action_values(self, exponents):
+            return np.tile([0, 100, 99.9876, 5], (len(exponents), 1))
+
+    labels = ask_agent(Sure(), np.array([[1, 1, 0, 0], *[[0] * 4] * 3], np.uint8)).labels()
+    assert labels == ["illegal", "100.000%", "99.988%", "5.000%"]
 
 
 @pytest.mark.parametrize(

@@ -242,3 +242,47 @@ def test_other_rules(rules, lab):
     lab.expect_game(root)
     expect(root.locator("[data-counter=streak]")).to_have_text(["1 of 3"] * (rules == "combo"))
     keep_screenshot(root, rules)
+
+
+def test_a_step_limit_after_a_win_is_not_announced_as_the_win(lab):
+    start = FROM_BOARD.replace("()", "(max_episode_steps=2)").format(board_of([1024] * 2).tolist())
+    [root] = lab.show(start + "play(env)")
+    root.get_by_role("grid").press("a")
+    press(root, "Keep going")
+    lab.press("s")
+    expect(root.get_by_role("alert").locator("p")).to_have_text(["The episode has ended"])
+
+
+@pytest.mark.parametrize("size", [(4, 4), (2, 16), (16, 2)], ids=str)
+def test_nothing_spills_out_of_a_narrow_window(size, lab):
+    code = f"""import numpy as np
+board = np.zeros({size}, int); board[0, :2] = 1024
+env = Game2048({size}, stop_at_target=True); env.reset(seed=0, options={{"board": board}})
+play(env, agents.Greedy())"""
+    [root] = lab.show(code)
+    spilled = """box => [...box.querySelectorAll("p, .g2048-button")].filter(part => {
+      const [inner, outer] = [part, box].map(each => each.getBoundingClientRect());
+      return inner.left < outer.left || inner.right > outer.right || inner.top < outer.top
+        || inner.bottom > outer.bottom || part.scrollWidth > part.clientWidth;
+    }).map(part => part.textContent)"""
+    root.get_by_role("grid").press("a")
+    expect(root.get_by_role("alert").locator("p")).to_have_count(2)
+    window = lab.page.viewport_size
+    try:
+        for width in (window["width"], 320):
+            lab.page.set_viewport_size(window | {"width": width})
+            lab.page.wait_for_function(f"{lab.PANEL}.node.offsetWidth <= {width}")
+            keep_screenshot(root, f"narrow-{size[0]}x{size[1]}-{width}")
+            assert root.evaluate(spilled) == root.get_by_role("alert").evaluate(spilled) == []
+    finally:
+        lab.page.set_viewport_size(window)
+
+
+def test_an_agent_with_only_act_gives_a_hint(lab):
+    code = """class Last(agents.Agent):
+    def act(self, exponents):
+        return env.legal_actions()[-1]
+play(env, Last())"""
+    [root] = lab.show(FROM_BOARD.format(board_of([8, 8]).tolist()) + code)
+    press(root, "Hint")
+    expect(root.locator(".g2048-chip")).to_contain_text(["Left"])

@@ -86,3 +86,107 @@ def test_an_untrusted_notebook_shows_the_captioned_picture(lab):
     still = "base64.b64encode(widget._repr_mimebundle_()[0]['image/png']).decode()"
     assert picture.get_attribute("src").strip().endswith(lab.run("import base64", still))
     keep_screenshot(picture, "untrusted")
+
+
+SLOW = f"""def slow(obs, mask):
+    open("thinking", "w").close()
+    exec({WAIT!r})
+    return mask.argmax(1)
+env = Game2048(); env.reset(seed=1); play(env, slow)"""
+
+
+def ask_slow_agent(lab, button):
+    (lab.server.folder / "thinking").unlink(missing_ok=True)
+    [root] = lab.show(SLOW)
+    expect_buttons(root, ["New Game", "Hint", "Autoplay"])
+    press(root, button)
+    eventually((lab.server.folder / "thinking").exists, lambda: True)
+    return root
+
+
+def test_a_slow_hint_shows_and_keys_meanwhile_are_dropped(lab, server):
+    root = ask_slow_agent(lab, "Hint")
+    try:
+        expect(root).to_contain_text("The agent is thinking")
+        lab.press(*"asdw")
+        keep_screenshot(root, "thinking")
+    finally:
+        (server.folder / "go on").touch()
+    expect(root.locator("[data-best=true]")).to_be_visible()
+    lab.press("d")
+    eventually(lambda: lab.value("env.replay().actions.tolist()"), lambda: [1])
+
+
+def test_an_interrupt_stops_autoplay_and_it_can_start_again(lab):
+    root = ask_slow_agent(lab, "Autoplay")
+    lab.page.evaluate(f"{lab.CONNECTION}.interrupt()")
+    expect(root).to_contain_text("interrupted")
+    expect_buttons(root, ["New Game", "Hint", "Autoplay"])
+    lab.run("slow.__code__ = (lambda obs, mask: mask.argmax(1)).__code__")
+    press(root, "Autoplay")
+    eventually(lambda: lab.value("env.moves") > 1, lambda: True)
+
+
+def test_autoplay_goes_on_after_a_reconnect_that_loses_an_answer(lab):
+    [root] = lab.show(START + "widget")
+    lab.run("widget.send = lambda reply: globals().update(lost=reply); lost = None")
+    press(root, "Autoplay")
+    eventually(lambda: lab.value("lost is not None"), lambda: True)
+    lab.page.evaluate(f"{lab.CONNECTION}.reconnect()")
+    lab.run("del widget.send; moves = env.moves")
+    eventually(lambda: lab.value("env.moves > moves + 2"), lambda: True)
+    press(root, "Pause")
+    lab.expect_game(root)
+
+
+WATCHERS = "len(game2048._envs.single._WATCHERS[id(env)])"
+
+
+def test_only_widgets_that_are_shown_watch_their_game(lab):
+    lab.run("env = Game2048()")
+    for _ in range(3):
+        [root] = lab.show("widget = play(env); widget")
+    lab.run("env.step(env.legal_actions()[0])")
+    lab.expect_game(root)
+    assert lab.value(WATCHERS) == 1
+    lab.show("", count=0)
+    eventually(lambda: lab.value(WATCHERS), lambda: 0)
+
+
+def test_widgets_of_one_game_all_follow_it(lab):
+    lab.show(START + "widget")
+    lab.start(1, "play(env)")
+    roots = lab.page.locator(".g2048-root")
+    try:
+        expect(roots).to_have_count(2)
+        eventually(lambda: lab.value(WATCHERS), lambda: 2)
+        roots.last.get_by_role("grid").press("d")
+        eventually(lambda: lab.value("env.moves"), lambda: 1)
+        for root in roots.all():
+            lab.expect_game(root)
+    finally:
+        lab.start(1, "")
+
+
+def test_a_saved_notebook_has_its_widgets_with_their_kernel_and_pictures_without(lab):
+    bar = "with game2048._common.progress.ProgressBar('working', 1, delay=0) as bar: bar.update(0)"
+    lab.show(f"{START}{bar}\ndisplay(env.replay()); widget", count=2)
+    outputs, roots = lab.page.locator(".jp-OutputArea").first, lab.page.locator(".g2048-root")
+
+    def save_and_reload():
+        lab.page.evaluate(f"{lab.PANEL}.context.save()")
+        lab.page.reload()
+        lab.connect()
+
+    save_and_reload()
+    expect(roots).to_have_count(2)
+    expect_buttons(roots.last, ["New Game", "Hint", "Autoplay"])
+    roots.last.get_by_role("grid").press("d")
+    eventually(lambda: lab.value("env.moves"), lambda: 1)
+
+    lab.page.evaluate(f"async () => {{ await {lab.PANEL}.sessionContext.restartKernel(); }}")
+    save_and_reload()
+    expect(outputs.locator("img")).to_have_count(2)
+    expect(outputs).to_contain_text("working: 100%")
+    expect(outputs).not_to_contain_text("widget")
+    keep_screenshot(outputs, "reopened")

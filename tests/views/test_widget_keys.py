@@ -92,3 +92,13 @@ def test_the_notebook_keeps_saving_running_and_escape(lab):
     lab.press("Shift+Enter")
     eventually(lambda: lab.value("get_ipython().execution_count"), lambda: runs + 1)
     lab.page.wait_for_function(f"{lab.PANEL}.content.activeCellIndex === 1")
+
+
+def test_ctrl_z_undoes_a_move_and_leaves_the_code_alone(lab):
+    code = "play_it = play(env); env.step(3); env.step(2); display(play_it, env.replay())"
+    game, player = lab.show(START + code, count=2)
+    for root in (game, player):
+        root.get_by_role("grid").click()
+        with lab.left_alone():
+            lab.press("Control+z", "Control+Shift+z", "Control+y")
+            eventually(lambda: lab.value("env.replay().actions.tolist()"), lambda: [3])

@@ -18,15 +18,15 @@ class Hint(NamedTuple):
     action: int
     values: list[float] | None
     """What each move is worth, with -inf for the illegal ones. A policy has none."""
-    decimals: int = 1
+    is_percent: bool = False
 
     def labels(self) -> list[str]:
         """The values as text."""
         values = self.values or []
         largest = max((abs(v) for v in values if math.isfinite(v)), default=0)
-        decimals = 0 if largest >= 100 else self.decimals
+        decimals, unit = (3, "%") if self.is_percent else (0 if largest >= 100 else 1, "")
         values = [round(value, decimals) + 0.0 for value in values]  # never "-0"
-        return [f"{v:,.{decimals}f}" if math.isfinite(v) else "illegal" for v in values]
+        return [f"{v:,.{decimals}f}{unit}" if math.isfinite(v) else "illegal" for v in values]
 
 
 def ask_agent(agent: Agent, cells: Any) -> Hint:
@@ -36,7 +36,12 @@ def ask_agent(agent: Agent, cells: Any) -> Hint:
     action = values.argmax() if is_plain else agent.act(cells)
     if isinstance(agent, Expectimax) and agent.value is None:
         values = values - values.max()  # only their differences mean something
-    return Hint(int(action), values.tolist(), 3 if isinstance(agent, Expert) else 1)
+    return Hint(int(action), values.tolist(), isinstance(agent, Expert))
+
+
+def has_values(agent: Agent) -> bool:
+    """False for an agent of the user's that defines only `act`."""
+    return type(agent)._native is not Agent._native or agent._overrides("action_values")
 
 
 class Controller:
@@ -92,7 +97,7 @@ class Controller:
         return True
 
     def hint(self) -> Hint:
-        if isinstance(self.agent, Agent):
+        if isinstance(self.agent, Agent) and has_values(self.agent):
             return ask_agent(self.agent, self.env._cells())
         return Hint(self.choose(), None)
 

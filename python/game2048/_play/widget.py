@@ -5,45 +5,48 @@ import threading
 import time
 from typing import Any
 
-import anywidget
 import traitlets
 from IPython.core.getipython import get_ipython
 
 from .._envs.single import SingleEnv
-from .._views import page, picture
+from .._views import picture
 from .._views.palette import THEMES
+from .._views.player import BoardWidget
 from .controller import Controller
 
 # Code can step a game far faster than a browser can draw it.
 FRAME_SECONDS = 0.03
 # Autoplay answers at least this often, so that Pause is felt at once.
 BURST_SECONDS = 0.1
+# The page says after half a second that moves are ignored. This is less, to make that true.
+SLOW_SECONDS = 0.4
 CELL_EVENTS = ("pre_run_cell", "post_run_cell")
 
+# The widgets that follow their games, and so slow them. One falls asleep when a view of it goes, or
+# its game gets a new widget. It wakes when it is displayed, or hears from a view that is left.
+_AWAKE: set["GameWidget"] = set()
 
-class GameWidget(anywidget.AnyWidget):
+
+class GameWidget(BoardWidget):
     """What `game2048.play` returns."""
 
-    _css = page.style()
-
     _scene = traitlets.Dict().tag(sync=True)
-    # How often a cell has begun or ended. A request with an older count has waited behind a cell.
-    _cell_events = traitlets.Int().tag(sync=True)
+    # A new round begins around each cell, and after other slow work. Each view answers it with a
+    # ping. A request from an older round has waited behind that work, and is dropped.
+    _round = traitlets.Int().tag(sync=True)
 
     def __init__(self, controller: Controller) -> None:
         self._controller, self._best, self._changes = controller, 0, 0
-        self._esm = page.script(controller.env._GAME, "kernel.js", "game.js")
         self._sending, self._next_send = threading.Lock(), 0.0
         self._timer: threading.Timer | None = None
         self._latest = self._describe()
         self._shell = get_ipython()
-        super().__init__(_scene=self._latest)
+        super().__init__(self.env._GAME, "kernel.js", "game.js", _scene=self._latest)
         self.on_msg(self._receive)
         self.comm.on_close(lambda _message: self.close())
-        self.env._add_watcher(self._changed)
-        if self._shell is not None:
-            for event in CELL_EVENTS:
-                self._shell.events.register(event, self._count_cell_event)
+        for earlier in [each for each in _AWAKE if each.env is self.env]:
+            earlier._sleep()
+        self._wake()
 
     @property
     def env(self) -> SingleEnv:
@@ -57,15 +60,33 @@ class GameWidget(anywidget.AnyWidget):
 
     def close(self) -> None:
         """Remove the widget, and let the game step at full speed again."""
-        if self.comm is not None:
-            self.env._remove_watcher(self._changed)
-            if self._shell is not None:
-                for event in CELL_EVENTS:
-                    self._shell.events.unregister(event, self._count_cell_event)
         super().close()
+        self._sleep()
 
-    def _count_cell_event(self, _event: object) -> None:
-        self._cell_events += 1
+    def _wake(self) -> None:
+        if self in _AWAKE or self.comm is None:
+            return
+        _AWAKE.add(self)
+        self.env._add_watcher(self._changed)
+        if self._shell is not None:
+            for event in CELL_EVENTS:
+                self._shell.events.register(event, self._begin_round)
+        self._begin_round()
+        if self._describe() != self._latest:
+            self._changed()
+
+    def _sleep(self) -> None:
+        if self not in _AWAKE:
+            return
+        _AWAKE.remove(self)
+        self.env._remove_watcher(self._changed)
+        if self._shell is not None:
+            for event in CELL_EVENTS:
+                self._shell.events.unregister(event, self._begin_round)
+        self._begin_round()
+
+    def _begin_round(self, _event: object = None) -> None:
+        self._round += 1
 
     def _describe(self) -> dict[str, Any]:
         env, cells = self.env, self.env._cells()
@@ -109,18 +130,32 @@ class GameWidget(anywidget.AnyWidget):
             self._scene = self._latest
 
     def _receive(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
+        if request["do"] == "leave":
+            self._sleep()
+            return
+        self._wake()
         reply = {"view": request["view"], "number": request["number"], "to": request["do"]}
-        if request["cellEvents"] != self._cell_events:
-            self.send_state("_cell_events")  # in case the page has missed a change
+        if request["round"] != self._round:
             reply["dropped"] = True
         elif request["do"] != "ping":
-            try:
-                reply |= self._obey(request)
-            except Exception as error:  # a user's policy may raise anything, and has no cell for it
-                reply["error"] = f"{type(error).__name__}: {error}"
+            reply |= self._attempt(request)
+        if request["do"] == "ping":
+            self.send_state(["_scene", "_round"])  # in case the page has missed a change
+        self.send(reply)
+
+    def _attempt(self, request: dict[str, Any]) -> dict[str, Any]:
+        start = time.monotonic()
+        try:
+            return self._obey(request)
+        except KeyboardInterrupt:
+            return {"error": "The agent was interrupted."}
+        except Exception as error:  # a user's policy may raise anything, and has no cell for it
+            return {"error": f"{type(error).__name__}: {error}"}
+        finally:
+            if time.monotonic() - start > SLOW_SECONDS:
+                self._begin_round()
             self._latest = self._describe()
             self._send_latest()
-        self.send(reply)
 
     def _obey(self, request: dict[str, Any]) -> dict[str, Any]:
         controller, env = self._controller, self.env
@@ -142,6 +177,7 @@ class GameWidget(anywidget.AnyWidget):
         return {}
 
     def _repr_mimebundle_(self, **kwargs: Any) -> picture.MimeBundle:
+        self._wake()
         return picture.with_still(super()._repr_mimebundle_(**kwargs), self.env._snapshot())
 
     def __repr__(self) -> str:

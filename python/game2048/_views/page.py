@@ -65,9 +65,11 @@ def replay_page(last: Snapshot, replay: dict[str, Any], title: str) -> str:
 <figcaption>This is the last board. To step through the game, allow JavaScript.</figcaption>
 </figure></main>
 <script type="module">
-{script(last.game, "player.js")}
+{script(last.game, "saving.js", "player.js")}
 await showReplay(document.querySelector("main"), {json.dumps(replay)});
-document.querySelector(".g2048-grid").focus({{ preventScroll: true }});
+const focusBoard = () => document.querySelector(".g2048-grid").focus({{ preventScroll: true }});
+focusBoard();
+addEventListener("mouseup", () => document.activeElement === document.body && focusBoard());
 </script>
 </html>
 """

@@ -14,6 +14,7 @@ from .palette import DARK_INK, FRAME, GROUND, PAPER, THEMES, Look, Snapshot, rgb
 
 Pixels = NDArray[np.uint8]
 MimeBundle = tuple[dict[str, Any], dict[str, Any]]
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _MARGIN, _HEADER = 12, 48
 # It is drawn, because an untrusted notebook shows one form of an output, and no picture in HTML.
 _CAPTION = ("STILL PICTURE", "RUN THE CELL TO PLAY")
@@ -59,7 +60,8 @@ def with_still(bundle: MimeBundle | None, snapshot: Snapshot) -> MimeBundle:
     """A widget's output, with a picture for where widgets do not run, as on GitHub."""
     data, metadata = bundle or ({}, {})
     still, layout = cell_output(snapshot, _CAPTION)
-    return data | {"image/png": still}, metadata | {"image/png": layout}
+    ours = {"image/png": layout, "game2048": {"widget": data.get(WIDGET_VIEW)}}  # for saving.js
+    return data | {"image/png": still}, metadata | ours
 
 
 def _caption_line(text: str, width: int) -> Pixels:

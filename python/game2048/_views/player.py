@@ -1,5 +1,6 @@
 """A replay's player in a notebook."""
 
+import uuid
 from typing import Any
 
 import anywidget
@@ -8,11 +9,22 @@ import traitlets
 from . import page
 
 
-class Player(anywidget.AnyWidget):
+class BoardWidget(anywidget.AnyWidget):
+    """What the player shares with the game."""
+
     _css = page.style()
 
+    # By this, `web/saving.js` finds the widget's outputs.
+    _id = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, game: str, *scripts: str, **state: Any) -> None:
+        self._esm = page.script(game, "saving.js", *scripts)
+        name = uuid.uuid4().hex
+        super().__init__(model_id=name, _id=name, **state)
+
+
+class Player(BoardWidget):
     replay = traitlets.Dict().tag(sync=True)
 
     def __init__(self, game: str, replay: dict[str, Any]) -> None:
-        self._esm = page.script(game, "player.js")
-        super().__init__(replay=replay)
+        super().__init__(game, "player.js", replay=replay)

@@ -60,12 +60,23 @@ class Speed {
   }
 }
 
+// A click can make a banner come or go. A double click's second half is not for what then lies there.
+function keepDoubleClicksTogether(parent) {
+  let beganOnButton = false;
+  const check = (event) => {
+    const isOnButton = event.target.matches("button");
+    if (event.detail <= 1) beganOnButton = isOnButton;
+    else if (isOnButton !== beganOnButton) event.stopPropagation();
+  };
+  parent.addEventListener("click", check, { capture: true });
+}
+
 // For a mouse or a finger. Both handlers get the event that began the gesture.
 function takeDrags(target, { onDrag, onClick, pixels = () => SWIPE_PIXELS }) {
-  let start = null;
+  let [start, tap] = [null, null];
   target.addEventListener("pointerdown", (event) => {
     if (!event.isPrimary || event.button !== 0) return;
-    start = event;
+    [start, tap] = [event, null];
     target.setPointerCapture(event.pointerId);
   });
   target.addEventListener("pointermove", (event) => {
@@ -76,7 +87,11 @@ function takeDrags(target, { onDrag, onClick, pixels = () => SWIPE_PIXELS }) {
     start = null;
   });
   target.addEventListener("pointerup", (event) => {
-    if (start?.pointerId === event.pointerId) onClick?.(start);
+    if (start?.pointerId === event.pointerId) tap = start;
+  });
+  target.addEventListener("click", () => {
+    if (tap) onClick?.(tap);
+    tap = null;
   });
   target.addEventListener("lostpointercapture", () => (start = null));
 }

@@ -3,6 +3,7 @@
 // A player who is typing fast still gets to see the banner.
 const BANNER_MILLISECONDS = 1500;
 const KERNEL_NEWS = {
+  thinking: "The agent is thinking. Moves are ignored until it answers.",
   busy: "The kernel is busy. Moves are ignored while a cell runs.",
   gone: "This game's kernel has stopped. Run the cell again to play.",
 };
@@ -20,7 +21,7 @@ class GameView {
     this.best = new Counter("Best");
     this.speed = new Speed();
     this.undoButton = button("Undo", () => this.interrupt("undo"));
-    this.hintButton = button("Hint", () => this.kernel.send("hint", {}, { mayBeSlow: true }));
+    this.hintButton = button("Hint", () => this.kernel.send("hint"));
     this.playButton = button("Autoplay", () => this.setPlaying(!this.playing));
     this.agentBar = element("div", "bar", {}, this.hintButton, this.playButton, this.speed.element);
     this.banner = element("div", "banner", { role: "alert", hidden: "" });
@@ -37,6 +38,7 @@ class GameView {
     this.board.element.append(this.banner);
     parent.append(this.root);
 
+    keepDoubleClicksTogether(this.board.element);
     takeKeys(this.root, this.board.grid, (event) => this.handlerFor(event));
     this.draw();
     this.kernel.open();
@@ -56,8 +58,9 @@ class GameView {
   }
 
   handlerFor(event) {
-    const letters = { u: () => this.interrupt("undo"), h: () => this.hintButton.click() };
-    return this.hands.handlerFor(event) || letters[event.key.toLowerCase()];
+    const undo = () => this.interrupt("undo");
+    const keys = { u: undo, undo, h: () => this.hintButton.click() };
+    return this.hands.handlerFor(event) || keys[event.key.toLowerCase()];
   }
 
   interrupt(command, details) {
@@ -77,7 +80,7 @@ class GameView {
   askAgent() {
     this.awaitingAgent = true;
     this.askedAt = performance.now();
-    this.kernel.send("autoplay", { moves: this.speed.moves }, { mayBeSlow: true });
+    this.kernel.send("autoplay", { moves: this.speed.moves });
   }
 
   receive({ to, hint, refused, error }) {
@@ -154,10 +157,9 @@ class GameView {
     const hasJustWon = victory && move && last && !last.victory;
     if (done) {
       const again = this.bannerButton("Try again", () => this.interrupt("restart"));
-      if (stuck && hasJustWon) show("won", [victory, "Game over"], again);
-      else if (stuck) show("over", ["Game over"], again);
-      else if (victory) show("won", [victory], again);
-      else show("over", [ending ?? "The episode has ended"], again);
+      const end = stuck ? "Game over" : (ending ?? "The episode has ended");
+      if (hasJustWon) show("won", [victory, end], again);
+      else show("over", [end], again);
     } else if (hasJustWon) {
       show("won", [victory], this.bannerButton("Keep going", hide));
     } else if (!victory || last?.done || performance.now() - this.bannerShownAt > BANNER_MILLISECONDS) {
@@ -167,6 +169,7 @@ class GameView {
 }
 
 export default {
+  initialize: saveAsStill,
   render({ model, el }) {
     const view = new GameView(model, el);
     const draw = () => view.draw();

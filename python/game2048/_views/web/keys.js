@@ -24,17 +24,24 @@ function takeKeys(root, board, find) {
   // JupyterLab hears keys as they bubble up. Its attribute data-lm-suppress-shortcuts is of no use
   // here: on the focused element it stops Ctrl+S too, and further out it stops no one-key shortcut.
   root.addEventListener("keydown", (event) => {
-    if (isForTheNotebook(event)) return;
+    const edit = editOf(event);
+    if (!edit && isForTheNotebook(event)) return;
     const isForControl = event.target !== clickedMenu && worksControl(event);
-    const handler = !isForControl && find(event);
+    const handler = !isForControl && find(edit ? { key: edit } : event);
     if (event.key === "Escape" && !handler) return root.closest(".jp-Cell")?.focus({ preventScroll: true });
     event.stopPropagation();
     const wouldScroll = !isForControl && (event.key === " " || arrowOf(event.key) >= 0);
-    if (handler || wouldScroll) event.preventDefault();
+    if (handler || wouldScroll || edit) event.preventDefault();
     if (!handler) return;
     focusBoard();
     handler();
   });
+}
+
+// The notebook would apply these to the cell's code. It knows them by `keyCode`, on every keyboard.
+function editOf({ keyCode, ctrlKey, metaKey, altKey, shiftKey }) {
+  if (!(ctrlKey || metaKey) || altKey) return null;
+  return { Z: shiftKey ? "Redo" : "Undo", Y: "Redo" }[String.fromCharCode(keyCode)];
 }
 
 function isForTheNotebook({ key, ctrlKey, metaKey, altKey, shiftKey }) {

@@ -75,4 +75,7 @@ async function showReplay(parent, replay) {
   return pause;
 }
 
-export default { render: ({ model, el }) => showReplay(el, model.get("replay")) };
+export default {
+  initialize: saveAsStill,
+  render: ({ model, el }) => showReplay(el, model.get("replay")),
+};
