@@ -11,6 +11,7 @@
 //! ```
 
 mod baselines;
+mod certainties;
 mod evaluation;
 mod expectimax;
 mod expert;

@@ -3,11 +3,11 @@
 //! Each lane has streams of its own, so the block is [`NARROW`] on every back end: another width
 //! would give other playouts for the same seed.
 
-use super::baselines::greedy;
-use super::{Agent, Control, Player};
+use super::certainties::{equalise_mirrors, put_losses_last};
+use super::{Agent, Control, Player, move_values, position};
 use crate::env::{Block, Game};
 use crate::error::{Error, Result};
-use crate::game2048::{Action, Board, Dynamics, Rules, Settings, Size};
+use crate::game2048::{Action, Board, Dynamics, Mover, Moves, Rules, Settings, Size};
 use crate::rng::{Purpose, Stream, Streams};
 use crate::simd::{Backend, Lanes, Mask, NARROW, Simd, dispatch_narrow, first_lanes, lanes_of};
 
@@ -46,7 +46,7 @@ impl Agent for MonteCarlo {
         .game;
         let mut player = Playouts {
             agent: *self,
-            greedy: greedy(size, rules)?,
+            mover: Mover::new(size, rules)?,
             block: Block::blank(&game),
             samplers: Streams::UNSEEDED,
             backend: Backend::selected()?,
@@ -60,7 +60,8 @@ impl Agent for MonteCarlo {
 
 struct Playouts<'a> {
     agent: MonteCarlo,
-    greedy: Box<dyn Player>,
+    /// It makes only the first moves, so one capacity serves every size.
+    mover: Mover<256>,
     game: Dynamics,
     block: Block<Dynamics, NARROW>,
     samplers: Streams<NARROW>,
@@ -78,13 +79,18 @@ impl Player for Playouts<'_> {
     }
 
     fn action_values(&mut self, exponents: &[u8]) -> Result<[f64; 4]> {
-        let mut totals = self
-            .greedy
-            .action_values(exponents)?
-            .map(|points| points.min(0.0));
-        let board = Board::unchecked(self.game.settings().size, exponents.into());
+        let size = self.game.settings().size;
+        let cells = position(size, exponents);
+        let moves = self.mover.moves(&cells);
+        let mut totals = move_values(&moves, |_| 0.0).map(|points| points.min(0.0));
+        let board = Board::unchecked(size, exponents.into());
         dispatch_narrow!(self.backend, simd => self.play_out(simd, &board, &mut totals))?;
-        Ok(totals.map(|total| total / f64::from(self.agent.playouts)))
+        let mut values = totals.map(|total| total / f64::from(self.agent.playouts));
+        // The higher of two samples would be too high.
+        equalise_mirrors(size, &moves, &mut values, |first, _| first);
+        let points = |moves: &Moves<256>| moves.points.map(f64::from);
+        put_losses_last((&self.mover, size), &cells, points, &mut values);
+        Ok(values)
     }
 }
 

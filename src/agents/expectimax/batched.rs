@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::tree::{Choice, Evaluator, Tree};
 use super::{Objective, Search};
-use crate::agents::Control;
+use crate::agents::{Control, position_value};
 use crate::error::{Error, Result};
 use crate::game2048::{Moves, Rules, Size, with_capacity};
 use crate::memory;
@@ -196,7 +196,8 @@ impl<'a, 'f, const N: usize> Deferred<'a, 'f, N> {
             let (Place(sum), result) = match operation {
                 Operation::Clear(sum) => (sum, 0.0),
                 Operation::Add(sum, share, choice) => {
-                    (sum, number(sum) + share * choice.best_worth(number))
+                    let worth = position_value(&choice.worths(number));
+                    (sum, number(sum) + share * worth)
                 }
                 Operation::Copy { from, to } => (to, number(from)),
                 Operation::Answer(position, choice) => {

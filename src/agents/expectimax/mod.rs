@@ -13,7 +13,7 @@ pub(crate) use objective::Objective;
 use tree::{Choice, Evaluator, Tree};
 
 use super::network::{Lookup, Network};
-use super::{Agent, Control, NTuple, Player, heuristic};
+use super::{Agent, Control, NTuple, Player, best, heuristic};
 use crate::error::{Error, Result, check_probability};
 use crate::fork;
 use crate::game2048::board::exponent_of;
@@ -141,6 +141,7 @@ pub fn searcher<'a>(
     let evaluator = Lookups {
         lookups: network.lookups(),
         network,
+        losses: Losses::default(),
         answer: [0.0; 4],
     };
     with_capacity!(size, N => Ok(Box::new(Tree::<N, _>::new(evaluator, (size, rules), settings, control)?)))
@@ -150,11 +151,36 @@ pub fn searcher<'a>(
 struct Lookups {
     network: Arc<Network>,
     lookups: [Lookup; 4],
+    losses: Losses,
     answer: [f64; 4],
+}
+
+/// What a lost game is worth in one search.
+///
+/// That is 0, unless the network rates a position below 0: the search would then steer into a loss.
+/// So it walks again, with a loss worth twice the lowest rating. To raise the ratings to 0 instead
+/// would lose their order just where the game is in danger.
+#[derive(Default)]
+struct Losses {
+    worth: f64,
+    /// The walk has come to a lost game.
+    met: bool,
+    /// The least worth of a position that has a move, or 0 if that is less.
+    lowest: f64,
 }
 
 impl<const N: usize> Evaluator<N> for Lookups {
     type Value = f64;
+
+    fn begin(&mut self) {
+        self.losses = Losses::default();
+    }
+
+    fn reconsider(&mut self) -> bool {
+        let Losses { worth, met, lowest } = self.losses;
+        self.losses.worth = 2.0 * lowest;
+        met && lowest < 0.0 && worth == 0.0
+    }
 
     #[inline(always)]
     fn leaves(&mut self, moves: &Moves<N>) -> [f64; 4] {
@@ -167,7 +193,14 @@ impl<const N: usize> Evaluator<N> for Lookups {
 
     #[inline(always)]
     fn add(&mut self, sum: &mut f64, share: f64, choice: Choice<f64>) {
-        *sum += share * choice.best_worth(identity);
+        let (worths, losses) = (choice.worths(identity), &mut self.losses);
+        let mut worth = worths[best(&worths)];
+        if worth == f64::NEG_INFINITY {
+            (worth, losses.met) = (losses.worth, true);
+        } else if worth < losses.lowest {
+            losses.lowest = worth;
+        }
+        *sum += share * worth;
     }
 
     fn keep(&mut self, sum: f64, _: usize) -> f64 {
@@ -181,6 +214,9 @@ impl<const N: usize> Evaluator<N> for Lookups {
 
 impl<const N: usize> Player for Tree<'_, N, Lookups> {
     fn action_values(&mut self, exponents: &[u8]) -> Result<[f64; 4]> {
-        self.search(exponents).map(|()| self.evaluator.answer)
+        self.search(exponents)?;
+        let mut values = self.evaluator.answer;
+        self.correct(exponents, &mut values);
+        Ok(values)
     }
 }

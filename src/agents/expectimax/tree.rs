@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use super::downgrade::downgrade;
 use super::{Objective, Search};
-use crate::agents::{Control, duration, position, position_value};
+use crate::agents::certainties::{equalise_mirrors, put_losses_last};
+use crate::agents::{Control, duration, position};
 use crate::error::Result;
 use crate::game2048::{Mover, Moves, Rules, Size, add_tile};
 
@@ -29,11 +30,6 @@ impl<V: Copy> Choice<V> {
             self.rewards[action] + self.discount * number(self.futures[action])
         })
     }
-
-    #[inline(always)]
-    pub fn best_worth(&self, number: impl Fn(V) -> f64) -> f64 {
-        position_value(&self.worths(number))
-    }
 }
 
 /// Values the last afterstates, and averages upwards from them.
@@ -44,6 +40,12 @@ pub trait Evaluator<const N: usize> {
     /// The default stands for an illegal move's future, and must be finite.
     type Value: Copy + Default;
 
+    /// A search to one depth begins.
+    fn begin(&mut self) {}
+    /// Whether the walk that has just ended must be made again.
+    fn reconsider(&mut self) -> bool {
+        false
+    }
     /// The values of the legal moves' afterstates.
     fn leaves(&mut self, moves: &Moves<N>) -> [Self::Value; 4];
     /// A sum at 0. An earlier sum with the same `slot` is no longer needed.
@@ -122,9 +124,7 @@ impl<'a, const N: usize, E: Evaluator<N>> Tree<'a, N, E> {
             (None, None) => (1..=Search::MAX_DEPTH, own_effort(exponents)),
         };
         for depth in depths {
-            // What an earlier search left would make this one depend on the order of the calls.
-            self.table.clear();
-            let choice = self.choice(&board, depth, 1.0);
+            let choice = self.root_choice(&board, depth);
             if self.state.abandoned {
                 break;
             }
@@ -134,6 +134,34 @@ impl<'a, const N: usize, E: Evaluator<N>> Tree<'a, N, E> {
             }
         }
         self.control.check()
+    }
+
+    /// Holds the values that a search gave for this position to what is certain there. It looks at
+    /// the real tiles, since downgraded ones may merge where those do not.
+    pub fn correct(&self, exponents: &[u8], values: &mut [f64; 4]) {
+        let board = position(self.size, exponents);
+        // A network is symmetric, but deeper values depend on the order of the walk.
+        if self.search.depth != Some(1) {
+            let moves = self.mover.moves(&board);
+            equalise_mirrors(self.size, &moves, values, |first, _| first);
+        }
+        let rewards = |moves: &Moves<N>| self.objective.rewards(&board, moves);
+        put_losses_last((&self.mover, self.size), &board, rewards, values);
+    }
+
+    #[inline(always)]
+    fn root_choice(&mut self, board: &[u8; N], depth: u8) -> Choice<E::Value> {
+        let positions = self.state.positions;
+        self.evaluator.begin();
+        loop {
+            // What an earlier walk left would make this one depend on the order of the calls.
+            self.table.clear();
+            let choice = self.choice(board, depth, 1.0);
+            if self.state.abandoned || !self.evaluator.reconsider() {
+                return choice;
+            }
+            self.state.positions = positions;
+        }
     }
 
     #[inline(always)]
