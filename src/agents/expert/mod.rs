@@ -30,6 +30,7 @@ use self::order::disorder;
 use self::risk::{RiskNetwork, risk};
 use self::search::Search;
 use self::tables::Tables;
+use super::certainties::equalise_mirrors;
 use super::{Agent, Control, Player, best, position};
 use crate::error::{Error, Result};
 use crate::game2048::{Action, Mover, Rules, Size, Symmetry};
@@ -131,6 +132,7 @@ impl Agent for Expert {
         Ok(Box::new(ExpertPlayer {
             expert: self,
             search: Search::new(&self.network, self.threshold)?,
+            mover: classic_mover()?,
             turns: Symmetry::all(size).map(turn).collect(),
             control,
         }))
@@ -147,52 +149,102 @@ struct Turn {
 struct ExpertPlayer<'a> {
     expert: &'a Expert,
     search: Search<'a>,
+    mover: Mover<16>,
     turns: Vec<Turn>,
     control: &'a Control,
 }
 
 impl Player for ExpertPlayer<'_> {
     fn action_values(&mut self, exponents: &[u8]) -> Result<[f64; 4]> {
-        let board: Cells = position(Size::default(), exponents);
-        let image = |turn: &Turn| (turn.sources.map(|cell| board[cell]), turn.actions);
-        let mut images: Vec<Image> = self.turns.iter().map(image).collect();
-        let largest = board.iter().max();
-        if images.iter().any(|(image, _)| image.first() == largest) {
-            images.retain(|(image, _)| image.first() == largest);
-        }
-        let risks = match self.look_up(&images)? {
-            Some(risks) => risks,
-            None => self.searched(&images),
-        };
-        Ok(risks.map(|risk| 100.0 * (1.0 - f64::from(risk))))
+        self.values(exponents, Search::outsider_risk)
+    }
+
+    /// An outsider is never the best move, so its risk need not be worked out.
+    fn act(&mut self, exponents: &[u8]) -> Result<Action> {
+        Ok(Action::ALL[best(&self.values(exponents, |_, _, _| 1.0)?)])
     }
 }
 
 /// A turned board, and the move on it that stands for each move on the original.
 type Image = (Cells, [usize; 4]);
 
-impl ExpertPlayer<'_> {
-    /// The moves' risks by the first table that covers the board and sees a fair chance.
-    fn look_up(&self, images: &[Image]) -> Result<Option<[f32; 4]>> {
+/// What a table or the search says of the moves on one image.
+struct Verdict {
+    image: Image,
+    /// A legal move that has none is an *outsider*: it is not in the running for the best.
+    risks: [Option<f32>; 4],
+    /// The risk that an outsider runs besides its own.
+    ahead: f32,
+}
+
+impl<'a> ExpertPlayer<'a> {
+    fn values(
+        &mut self,
+        exponents: &[u8],
+        outsider_risk: impl Fn(&mut Search<'a>, &Cells, usize) -> f32,
+    ) -> Result<[f64; 4]> {
+        let images = self.images(&position(Size::default(), exponents));
+        let verdict = match self.look_up(&images)? {
+            Some(verdict) => verdict,
+            None => self.searched(&images),
+        };
+        let (board, actions) = verdict.image;
+        let moves = self.mover.moves(&board);
+        let safety = |risk: f32| 1.0 - f64::from(risk);
+        let mut values = std::array::from_fn(|action| match verdict.risks[action] {
+            _ if !moves.legal[action] => f64::NEG_INFINITY,
+            Some(risk) => safety(risk),
+            None => safety(verdict.ahead) * safety(outsider_risk(&mut self.search, &board, action)),
+        });
+        // The next position is turned anew, so a result is as good as its best image.
+        equalise_mirrors(Size::default(), &moves, &mut values, f64::max);
+        Ok(actions.map(|action| 100.0 * values[action]))
+    }
+
+    /// Those with a largest tile at the top left, if any has. Their order does not depend on how
+    /// `board` is turned, so neither do its values.
+    fn images(&self, board: &Cells) -> Vec<Image> {
+        let image = |turn: &Turn| (turn.sources.map(|cell| board[cell]), turn.actions);
+        let mut images: Vec<Image> = self.turns.iter().map(image).collect();
+        let largest = board.iter().max();
+        if images.iter().any(|(image, _)| image.first() == largest) {
+            images.retain(|(image, _)| image.first() == largest);
+        }
+        images.sort_unstable();
+        images
+    }
+
+    /// The verdict of the first table that covers the board and sees a fair chance.
+    ///
+    /// A move that gives up the table's small game, as by shifting the wall, need not lose the real
+    /// one. It is an outsider, and still has the table's tile to build.
+    fn look_up(&self, images: &[Image]) -> Result<Option<Verdict>> {
         let Expert { tables, cache, .. } = self.expert;
         for endgame in &tables.endgames {
-            for (image, actions) in images {
-                if let Some(risks) = tables.move_risks(endgame, image, (cache, self.control))?
-                    && risks[safest(&risks)] < level::hopeless_risk(&endgame.formation)
+            for &image in images {
+                if let Some(exact) = tables.move_risks(endgame, &image.0, (cache, self.control))?
+                    && exact[safest(&exact)] < level::hopeless_risk(&endgame.formation)
                 {
-                    let log_odds = self.search.glance(image);
-                    return Ok(Some(actions.map(|action| match risks[action] {
-                        f32::INFINITY => f32::INFINITY,
-                        exact => exact + (1.0 - exact) * NETWORK_SHARE * risk(log_odds[action]),
-                    })));
+                    let log_odds = self.search.glance(&image.0);
+                    let risks = std::array::from_fn(|action| {
+                        let (exact, share) =
+                            (exact[action], NETWORK_SHARE * risk(log_odds[action]));
+                        (exact < 1.0).then_some(exact + (1.0 - exact) * share)
+                    });
+                    let ahead = risks.into_iter().flatten().fold(1.0, f32::min);
+                    return Ok(Some(Verdict {
+                        image,
+                        risks,
+                        ahead,
+                    }));
                 }
             }
         }
         Ok(None)
     }
 
-    /// The moves' risks by a search of the most orderly image. The network breaks a tie.
-    fn searched(&mut self, images: &[Image]) -> [f32; 4] {
+    /// The verdict of a search of the most orderly image. The network breaks a tie.
+    fn searched(&mut self, images: &[Image]) -> Verdict {
         let least = images.iter().map(|it| disorder(&it.0)).fold(1.0, f32::min);
         let orderly = images.iter().filter(|it| disorder(&it.0) == least);
         let rated = orderly.map(|image| {
@@ -200,9 +252,12 @@ impl ExpertPlayer<'_> {
             (log_odds[safest(&log_odds)], image)
         });
         let chosen = rated.min_by(|a, b| a.0.total_cmp(&b.0));
-        let (image, actions) = chosen.map_or(&images[0], |it| it.1);
-        let risks = self.search.move_risks(image);
-        actions.map(|action| risks[action])
+        let image = *chosen.map_or(&images[0], |it| it.1);
+        Verdict {
+            image,
+            risks: self.search.contenders(&image.0),
+            ahead: 0.0,
+        }
     }
 }
 

@@ -9,13 +9,16 @@ use super::features::Ranks;
 use super::order::{disorder, risk_before};
 use super::risk::{RiskNetwork, risk};
 use super::{Cells, classic_mover, safest};
+use crate::agents::certainties::chance_to_lose;
 use crate::error::Result;
-use crate::game2048::{Mover, add_tile};
+use crate::game2048::{Mover, Size, add_tile};
 
 /// At the root, all moves within these log-odds of the best are searched.
 const ROOT_MARGIN: f32 = 1.0;
 /// Any other move is searched if the network's risk is below this multiple of the least one found.
 const RIVAL_RATIO: f32 = 1.3;
+/// Searched with this chance, an afterstate is looked at one move deep only.
+const SHALLOW: f32 = 0.0;
 
 pub struct Search<'a> {
     network: &'a RiskNetwork,
@@ -42,27 +45,46 @@ impl<'a> Search<'a> {
             .move_log_odds(&self.mover.moves(board), &Ranks::of(board))
     }
 
-    /// The risk after each move, and ∞ for an illegal one.
-    pub fn move_risks(&mut self, board: &Cells) -> [f32; 4] {
+    /// The risk after each move that may be the safest. The others get none.
+    pub fn contenders(&mut self, board: &Cells) -> [Option<f32>; 4] {
         // What an earlier search left would make this one depend on the order of the calls.
         self.searched.clear();
         let (moves, log_odds) = (self.mover.moves(board), self.glance(board));
-        let mut risks = log_odds.map(|it| if it.is_finite() { risk(it) } else { it });
         let mut order = [0, 1, 2, 3];
         order.sort_by(|&a, &b| log_odds[a].total_cmp(&log_odds[b]));
-        let is_close = |action: usize| log_odds[action] - log_odds[order[0]] <= ROOT_MARGIN;
-        if !is_close(order[1]) {
-            return risks;
+        let [first, second, ..] = order;
+        let is_close = |action: usize| log_odds[action] - log_odds[first] <= ROOT_MARGIN;
+        let is_rival = |action: usize, least: f32| risk(log_odds[action]) < least * RIVAL_RATIO;
+        let (mut risks, mut least) = ([None; 4], f32::INFINITY);
+        // A clear favourite needs only a check that the network has not overlooked a danger.
+        if moves.legal[first] && !is_close(second) {
+            let checked = self.root_risk(&moves.after[first], SHALLOW);
+            if !is_rival(second, checked) {
+                risks[first] = Some(checked);
+                return risks;
+            }
         }
-        let mut least = f32::INFINITY;
-        for action in order {
-            if is_close(action) || risks[action] < least * RIVAL_RATIO {
-                let after = &moves.after[action];
-                risks[action] = self.mean_risk(after, &Ranks::of(after), 1.0);
-                least = least.min(risks[action]);
+        for action in order.into_iter().filter(|&action| moves.legal[action]) {
+            if is_close(action) || is_rival(action, least) {
+                let risk = self.root_risk(&moves.after[action], 1.0);
+                (risks[action], least) = (Some(risk), least.min(risk));
             }
         }
         risks
+    }
+
+    /// The risk after a legal move that is no contender: the worse of the network's opinion and of a
+    /// look one move further. Such a move is seldom played, so the network knows little of it.
+    pub fn outsider_risk(&mut self, board: &Cells, action: usize) -> f32 {
+        self.searched.clear();
+        let guess = risk_before(0.0, 1.0).min(risk(self.glance(board)[action]));
+        guess.max(self.root_risk(&self.mover.moves(board).after[action], SHALLOW))
+    }
+
+    /// It is 1 for a certain loss, and for nothing else.
+    fn root_risk(&mut self, after: &Cells, chance: f32) -> f32 {
+        let at_once = chance_to_lose(&self.mover, Size::default(), after) as f32;
+        at_once.max(self.mean_risk(after, &Ranks::of(after), chance))
     }
 
     fn mean_risk(&mut self, after: &Cells, ranks: &Ranks, chance: f32) -> f32 {

@@ -6,8 +6,9 @@ use super::endgame::Endgame;
 use super::level::Recipe;
 use super::{Cells, classic_mover};
 use crate::agents::Control;
+use crate::agents::certainties::chance_to_lose;
 use crate::error::Result;
-use crate::game2048::Mover;
+use crate::game2048::{Mover, Size};
 
 pub struct Tables {
     /// In the order in which they are asked.
@@ -86,7 +87,10 @@ impl Tables {
             } else if formation.layer_of(after).is_some() {
                 endgame.loaded_risk(layer, after).unwrap_or(1.0)
             } else {
-                self.aftermath.final_risk(formation, after)
+                // The small game is won with its target, but the real board may then be stuck.
+                let real = self.mover.moves(board).after[action];
+                let stuck = chance_to_lose(&self.mover, Size::default(), &real) as f32;
+                stuck.max(self.aftermath.final_risk(formation, after))
             }
         })))
     }
