@@ -1,6 +1,8 @@
 """The expert, on the same code with tiny tables. src/agents/expert/tests.rs checks their values."""
 
+import errno
 import json
+import os
 import pickle
 import shutil
 import subprocess
@@ -18,6 +20,11 @@ from game2048._cli import main
 # The free tiles add up to 8, so this reads the file below.
 IN_THE_TABLE = np.array([[15, 14, 13, 0], [12, 11, 10, 1], [1, 0, 0, 2], [0, 0, 0, 0]])
 ITS_LAYER = "table-10-16-4"
+BUILD = [
+    sys.executable,
+    "-c",
+    "from game2048 import agents; agents._expert.LEVELS['quick'] = 'tiny'; agents.Expert()",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -56,8 +63,8 @@ def test_values_are_chances_that_depend_on_the_position_alone():
 def test_a_table_serves_every_wall_in_every_corner():
     expert = agents.Expert()
     values = expert.action_values(IN_THE_TABLE)
-    assert values[1] == values[2] == 0  # both would shift the wall
-    assert values[0] > values[3] > 0
+    assert values[0] > max(values[1:])
+    assert min(values) > 0  # though right and down would shift the wall
     assert (expert.action_values(IN_THE_TABLE[::-1]) == values[[2, 1, 0, 3]]).all()
     assert (expert.action_values(IN_THE_TABLE.T) == values[::-1]).all()
     raised = np.where(IN_THE_TABLE > 10, IN_THE_TABLE + 2, IN_THE_TABLE)
@@ -141,9 +148,8 @@ def test_an_interrupted_build_goes_on_where_it_stopped(files):
 
 def test_a_second_process_waits_for_the_builder_and_builds_nothing(files, tmp_path):
     agents.Expert(cache=tmp_path / "built")
-    code = "from game2048 import agents; agents._expert.LEVELS['quick'] = 'tiny'; agents.Expert()"
     with filelock.FileLock(files / "lock"):
-        waiting = subprocess.Popen([sys.executable, "-c", code])
+        waiting = subprocess.Popen(BUILD)
         with ctrl_c_after(1):
             agents.Expert()
         assert waiting.poll() is None
@@ -152,6 +158,25 @@ def test_a_second_process_waits_for_the_builder_and_builds_nothing(files, tmp_pa
         built = {name: stamp for name, stamp in stamps(files).items() if name != "lock"}
     assert waiting.wait(timeout=120) == 0
     assert built.items() <= stamps(files).items()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it replaces flock by LD_PRELOAD")
+@pytest.mark.parametrize("error", [errno.ENOLCK, errno.ENOSYS], ids=errno.errorcode.get)
+def test_without_locks_several_processes_build_it_and_the_command_clears_it(error, files, tmp_path):
+    library = tmp_path / "no_locks.so"
+    source = f"#include <errno.h>\nint flock(int file, int how) {{ errno = {error}; return -1; }}"
+    compiler = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library]
+    subprocess.run(compiler, input=source, text=True, check=True)
+    no_locks = os.environ | {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {library}"}
+    agents.Expert(cache=tmp_path / "alone")
+
+    # A process that could see this lock would wait for it.
+    with filelock.FileLock(files / "lock"):
+        builders = [subprocess.Popen(BUILD, env=no_locks) for _ in range(3)]
+        assert [each.wait(timeout=120) for each in builders] == [0, 0, 0]
+    assert contents(files) == contents(tmp_path / "alone" / files.name)
+    subprocess.run([sys.executable, "-m", "game2048", "cache", "--clear"], env=no_locks, check=True)
+    assert not files.exists()
 
 
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):

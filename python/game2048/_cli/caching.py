@@ -54,8 +54,10 @@ def _delete(version: Path) -> None:
     import filelock
 
     try:
-        with filelock.FileLock(version / "lock", blocking=False):
+        with filelock.FileLock(version / "lock", blocking=False, fallback_to_soft=False):
             pass
     except filelock.Timeout:
         raise ValueError(f"Another process is building {version}. Stop it first.") from None
+    except OSError:
+        pass  # Some network file systems have no locks, so no build can be seen there.
     shutil.rmtree(version)

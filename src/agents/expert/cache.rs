@@ -4,6 +4,7 @@
 //! made it, the length of its contents and their CRC-32, each as four little-endian bytes.
 
 use std::fs::{self, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,6 +18,8 @@ use crate::error::{Error, Result};
 const VERSION: u32 = 1;
 const MAGIC: &[u8; 8] = b"2048xprt";
 const HEADER_BYTES: usize = 24;
+/// The extension of a file that is still being written.
+const PARTIAL: &str = "partial";
 
 pub struct Cache {
     folder: PathBuf,
@@ -31,7 +34,8 @@ pub struct Entry {
 /// A file that has the right header and length. Processes share its pages.
 pub struct Stored(Mmap);
 
-/// Other builders wait until this is dropped, or its process ends.
+/// Other builders wait until this is dropped, or its process ends. On a file system without locks
+/// they all build at once, which is safe: each puts whole files in place, with the same contents.
 pub struct Writer<'a> {
     pub cache: &'a Cache,
     pub(super) lock: File,
@@ -65,11 +69,21 @@ impl Cache {
         let lock = opened.map_err(|error| self.failure(error))?;
         loop {
             match lock.try_lock() {
-                Ok(()) => return Ok(Writer { cache: self, lock }),
+                Ok(()) => break self.remove_partial_files(),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(100)),
-                Err(TryLockError::Error(error)) => return Err(self.failure(error)),
+                Err(TryLockError::Error(_)) => break,
             }
             control.check()?;
+        }
+        Ok(Writer { cache: self, lock })
+    }
+
+    /// Killed builders leave them. Only the holder of the lock knows that nobody is writing one.
+    fn remove_partial_files(&self) {
+        for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if file.path().extension() == Some(PARTIAL.as_ref()) {
+                let _ = fs::remove_file(file.path());
+            }
         }
     }
 
@@ -102,7 +116,8 @@ impl Writer<'_> {
     /// It does not wait for the disk: what a power cut spoils fails its checksum.
     pub fn write(&self, entry: &Entry, contents: &[u8]) -> Result<()> {
         let path = self.cache.folder.join(&entry.name);
-        let partial = self.cache.folder.join(format!("{}.partial", entry.name));
+        let builder = RandomState::new().hash_one(std::process::id());
+        let partial = path.with_extension(format!("{builder:x}.{PARTIAL}"));
         let write = || -> io::Result<()> {
             let mut file = File::create(&partial)?;
             file.write_all(&entry.header_without_checksum(contents.len()))?;
@@ -110,7 +125,10 @@ impl Writer<'_> {
             file.write_all(contents)?;
             fs::rename(&partial, path)
         };
-        write().map_err(|error| self.cache.failure(error))
+        write().map_err(|error| {
+            let _ = fs::remove_file(&partial);
+            self.cache.failure(error)
+        })
     }
 
     pub fn remove(&self, entry: &Entry) {

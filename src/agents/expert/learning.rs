@@ -2,7 +2,7 @@
 //!
 //! It takes one thread, so that every build gives the same weights.
 
-use super::cache::{Cache, Entry, Writer};
+use super::cache::{Cache, Entry, Stored, Writer};
 use super::features::{Features, Ranks};
 use super::level::Level;
 use super::order::{HOMES, disorder, risk_before};
@@ -49,8 +49,13 @@ impl Schedule {
 
     /// The rounds that [`Self::train`] will not have to play again.
     pub fn rounds_done(&self, cache: &Cache) -> u64 {
-        let is_stored = |&rounds: &u64| cache.open_intact(&self.up_to(rounds).entry()).is_some();
-        (1..=self.rounds).rev().find(is_stored).unwrap_or(0)
+        self.latest(cache).map_or(0, |(rounds, _)| rounds)
+    }
+
+    /// The last stored round and its file, which stays readable if another builder removes it.
+    fn latest(&self, cache: &Cache) -> Option<(u64, Stored)> {
+        let open = |rounds| Some((rounds, cache.open_intact(&self.up_to(rounds).entry())?));
+        (1..=self.rounds).rev().find_map(open)
     }
 
     /// Tells `done` the moves of each game.
@@ -60,11 +65,14 @@ impl Schedule {
         control: &Control,
         done: impl Fn(u64),
     ) -> Result<RiskNetwork> {
-        let (first, mover) = (self.rounds_done(writer.cache), classic_mover()?);
-        let network = match self.up_to(first).load(writer.cache)? {
-            Some(network) => network,
-            None => RiskNetwork::untrained(self.hash_bits)?,
+        let (first, network) = match self.latest(writer.cache) {
+            Some((rounds, it)) => (
+                rounds,
+                RiskNetwork::from_bytes(self.hash_bits, it.contents())?,
+            ),
+            None => (0, RiskNetwork::untrained(self.hash_bits)?),
         };
+        let mover = classic_mover()?;
         for round in first..self.rounds {
             let (mut stream, mut moves) = (Stream::new(0, Purpose::Training, round), 0);
             while moves < self.moves_per_round {
