@@ -1,4 +1,4 @@
-//! Large arrays of floats that threads share without locks. The agents' `unsafe` code is here.
+//! Large arrays of floats that threads share without locks.
 #![allow(unsafe_code)]
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};

@@ -3,16 +3,16 @@
 //! A move keeps the tiles' sum, and a new tile raises it. So positions fall into layers by their
 //! sum, and each layer needs only the next two: one pass up finds them, and one down values them.
 
+mod key_map;
 mod keys;
-mod table;
 
 use super::{Agent, Control, Player, move_values, position, position_value};
 use crate::error::{Error, Result};
 use crate::game2048::board::value_of;
 use crate::game2048::{Mover, Rules, Size};
 use crate::simd::{Backend, dispatch_narrow};
+use key_map::KeyMap;
 use keys::{Cells, Keys, MAX_CELLS};
-use table::Table;
 
 /// The moves of so many states are listed at a time, which keeps the list in the cache.
 const CHUNK: usize = 256;
@@ -157,18 +157,18 @@ impl Solution {
         let mut layers = Vec::new();
         // The states found so far in this layer and in the next two, with repeats.
         let mut found: [Vec<u32>; 3] = Default::default();
-        let (mut table, mut moves) = (Table::new(self.size), Moves::new());
+        let (mut map, mut moves) = (KeyMap::new(self.size), Moves::new());
         let mut afterstates = Vec::new();
         for layer in 0..2 << self.size.cells() {
             control.check()?;
             let first = starts.iter().map(|&(start, _)| start);
             found[0]
                 .extend(first.filter(|&key| layer_of(&keys::board(key, 0..MAX_CELLS)) == layer));
-            let states = table.distinct(&mut found[0]);
+            let states = map.distinct(&mut found[0]);
             for chunk in states.chunks(CHUNK) {
                 afterstates.extend(moves.list(&self.keys, chunk).iter().map(|each| each.after));
             }
-            let mut keys = table.distinct(&mut afterstates);
+            let mut keys = map.distinct(&mut afterstates);
             keys.sort_unstable();
             for &after in &keys {
                 for (state, climb, _) in self.keys.spawns(after) {
@@ -190,7 +190,7 @@ impl Solution {
     #[inline(always)]
     fn value(&mut self, states: Vec<Box<[u32]>>, control: &Control) -> Result<()> {
         // The values of the states one and two layers up.
-        let mut known = [Table::new(self.size), Table::new(self.size)];
+        let mut known = [KeyMap::new(self.size), KeyMap::new(self.size)];
         let mut moves = Moves::new();
         for (layer, states) in self.layers.iter_mut().zip(states).rev() {
             control.check()?;
@@ -201,19 +201,19 @@ impl Solution {
                 }
             }
 
-            // The table of two layers up is free now. It takes the afterstates, and then the states.
+            // The map of two layers up is free now. It takes the afterstates, and then the states.
             known.swap(0, 1);
-            let table = &mut known[0];
-            table.fill(&layer.keys, &layer.values);
+            let map = &mut known[0];
+            map.fill(&layer.keys, &layer.values);
             // No move is worth less than the 0 of a game that is over.
             let mut values = vec![0.0; states.len()];
             for (chunk, values) in states.chunks(CHUNK).zip(values.chunks_mut(CHUNK)) {
                 for each in moves.list(&self.keys, chunk) {
                     let best = &mut values[usize::from(each.state)];
-                    *best = f64::max(*best, f64::from(each.points) + table.value(each.after));
+                    *best = f64::max(*best, f64::from(each.points) + map.value(each.after));
                 }
             }
-            table.fill(&states, &values);
+            map.fill(&states, &values);
             control.advance();
         }
         Ok(())

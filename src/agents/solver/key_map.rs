@@ -6,7 +6,7 @@
 use super::keys::BASE;
 use crate::game2048::Size;
 
-pub struct Table {
+pub struct KeyMap {
     /// The bits of 32 numbers, and where the values of those that are set begin.
     words: Vec<[u32; 2]>,
     /// Those that have a value.
@@ -21,7 +21,7 @@ fn locate(key: u32) -> (usize, u32) {
     (number as usize / 32, 1 << (number % 32))
 }
 
-impl Table {
+impl KeyMap {
     pub fn new(size: Size) -> Self {
         let words = vec![[0; 2]; locate(BASE.pow(size.cells() as u32)).0 + 1];
         crate::huge_pages::prefer(&words);
@@ -32,7 +32,7 @@ impl Table {
         }
     }
 
-    /// Takes the repeated keys out of a list, and gives the others. The table must be empty.
+    /// Takes the repeated keys out of a list, and gives the others. The map must be empty.
     #[inline(always)]
     pub fn distinct(&mut self, list: &mut Vec<u32>) -> Box<[u32]> {
         let mut count = 0;
