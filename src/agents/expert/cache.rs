@@ -123,12 +123,16 @@ impl Writer<'_> {
             file.write_all(&entry.header_without_checksum(contents.len()))?;
             file.write_all(&crc32fast::hash(contents).to_le_bytes())?;
             file.write_all(contents)?;
+            // Another builder was sooner, and a network file system would take its file from
+            // the machines that have mapped it.
+            if self.cache.open_intact(entry).is_some() {
+                return Ok(());
+            }
             fs::rename(&partial, path)
         };
-        write().map_err(|error| {
-            let _ = fs::remove_file(&partial);
-            self.cache.failure(error)
-        })
+        let written = write();
+        let _ = fs::remove_file(&partial);
+        written.map_err(|error| self.cache.failure(error))
     }
 
     pub fn remove(&self, entry: &Entry) {

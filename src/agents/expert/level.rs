@@ -1,10 +1,8 @@
 //! What each level computes.
 
-use super::Cells;
-use super::formation::{Formation, WALL};
-use super::learning::Schedule;
-use super::order::HOMES;
-use super::risk::RiskNetwork;
+use super::board::Cells;
+use super::endgames::{Endgames, Formation, WALL};
+use super::risk::{HOMES, RiskNetwork, Schedule};
 use crate::error::{Error, Result};
 
 /// How strong an [`Expert`](super::Expert) is, and so how much it computes first.
@@ -51,6 +49,10 @@ impl Level {
 }
 
 impl Recipe {
+    pub fn endgames(&self) -> Result<Endgames> {
+        Endgames::new(self.formations, self.holds)
+    }
+
     /// About what this many positions and networks take. Packed, a position averages 0.7 bytes.
     pub fn bytes(&self, positions: u64, networks: u64) -> u64 {
         positions * 7 / 10 + networks * RiskNetwork::bytes(self.schedule.hash_bits) as u64
@@ -74,6 +76,7 @@ const QUICK: Recipe = Recipe {
         hash_bits: 24,
         moves_per_round: 20_000_000,
         rounds: 8,
+        kept_round: 8,
     },
     threshold: 0.03,
 };
@@ -104,20 +107,65 @@ const TINY: Recipe = Recipe {
         hash_bits: 16,
         moves_per_round: 30_000,
         rounds: 2,
+        kept_round: 2,
     },
     threshold: 0.5,
 };
 
-// Each is named for its free cells and its target.
+// Each formation is named for its free cells and its target. In the drawings, # is the wall, and a
+// number is the largest tile that a free cell may hold. The target is to be built at a *, or with a
+// small risk at a +.
+
+/// ```text
+///    #    #    #   64+
+///    #    #   64*  64
+///   64   64+  64   64
+///   32   32   32   16
+/// ```
 const ELEVEN_128: Formation = eleven(7, [6, 5, 5, 5, 4]);
+
+/// ```text
+///    #    #    #  128+
+///    #    #  128* 128
+///  128  128+ 128   64
+///   32   32   32   16
+/// ```
 const ELEVEN_256: Formation = eleven(8, [6, 5, 5, 5, 4]);
+
+/// ```text
+///    #    #    #  256+
+///    #    #  256* 256
+///  256  256+ 256  128
+///   64   64   64   64
+/// ```
 const ELEVEN_512: Formation = Formation {
     copies: [6, 5, 4, 3, 2, 2],
     ..eleven(9, [7, 6, 6, 6, 6])
 };
+
+/// ```text
+///    #    #    #  128
+///    #    #    #  128*
+///  128  128  128* 128
+///   64   64   64   64
+/// ```
 const TEN_256: Formation = ten(8, [7, 6, 6, 6, 6]);
+
+/// ```text
+///    #    #    #  256
+///    #    #    #  256*
+///  256  256  256* 256
+///  128  128  128  128
+/// ```
 const TEN_512: Formation = ten(9, [8, 7, 7, 7, 7]);
+
 /// The last step to 65536.
+/// ```text
+///    #    #    #  512
+///    #    #    #  512*
+///  512  512  512* 512
+///  128  128  128  128
+/// ```
 const TEN_1024: Formation = Formation {
     copies: [6, 5, 4, 3, 2, 2],
     ..ten(10, [9, 7, 7, 7, 7])
@@ -152,6 +200,12 @@ const fn ten(target: u8, last_limits: [u8; 5]) -> Formation {
 }
 
 /// To keep a wall of this many tiles in place until there is a 64 anywhere.
+/// ```text
+///    #    #    #   32         #    #    #   32         #    #    #   32
+///    #   32   32   32         #    #   32   32         #    #    #   32
+///   32   32   32   32        32   32   32   32        32   32   32   32
+///   32   32   16   16        32   32   16   16        32   32   16   16
+/// ```
 const fn hold(wall: usize) -> Formation {
     Formation {
         target: 6,

@@ -2,14 +2,13 @@
 
 use std::sync::OnceLock;
 
-use super::Cells;
-use super::aftermath::Aftermath;
-use super::cache::{Cache, Entry, Stored, Writer};
 use super::formation::Formation;
 use super::induction::Induction;
 use super::layer::Layer;
 use super::numbering::Numbering;
 use crate::agents::Control;
+use crate::agents::expert::board::Cells;
+use crate::agents::expert::cache::{Cache, Entry, Stored, Writer};
 use crate::error::Result;
 
 pub struct Endgame {
@@ -59,14 +58,15 @@ impl Endgame {
     }
 
     /// Solves the layers that are missing or damaged, and tells `done` the positions of each.
+    /// `final_risk` values an afterstate with stand-ins that has left the small game.
     pub fn build(
         &self,
         writer: &Writer,
-        aftermath: &Aftermath,
+        final_risk: impl Fn(&Cells) -> f32 + Sync,
         control: &Control,
         done: impl Fn(u64),
     ) -> Result<()> {
-        let mut induction = Induction::new(&self.formation, &self.numbering, aftermath)?;
+        let mut induction = Induction::new(&self.formation, &self.numbering, final_risk)?;
         // The intact layers just above, which the induction has not taken.
         let mut passed: Vec<(usize, Stored)> = Vec::new();
         for index in self.formation.layers().rev() {

@@ -2,13 +2,12 @@
 //!
 //! It takes one thread, so that every build gives the same weights.
 
-use super::cache::{Cache, Entry, Stored, Writer};
 use super::features::{Features, Ranks};
-use super::level::Level;
+use super::network::{RiskNetwork, risk};
 use super::order::{HOMES, disorder, risk_before};
-use super::risk::{RiskNetwork, risk};
-use super::{Cells, classic_mover, safest};
 use crate::agents::Control;
+use crate::agents::expert::board::{Cells, classic_mover, safest};
+use crate::agents::expert::cache::{Cache, Entry, Stored, Writer};
 use crate::error::Result;
 use crate::game2048::Mover;
 use crate::rng::{Purpose, Stream, choose};
@@ -22,11 +21,13 @@ const GAME_MOVES: usize = 1200;
 const START_TILES: [usize; 16] = [0, 1, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 5, 5, 6];
 
 /// The network is stored after each round, so a longer schedule goes on from a shorter one.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Schedule {
     pub hash_bits: u32,
     pub moves_per_round: u64,
     pub rounds: u64,
+    /// This round's network stays in the cache, for a shorter schedule that ends there.
+    pub kept_round: u64,
 }
 
 impl Schedule {
@@ -82,7 +83,7 @@ impl Schedule {
                 done(played);
             }
             writer.write(&self.up_to(round + 1).entry(), &network.to_bytes())?;
-            if self.up_to(round) != Level::Quick.recipe().schedule {
+            if round != self.kept_round {
                 writer.remove(&self.up_to(round).entry());
             }
         }

@@ -1,38 +1,43 @@
-//! All the exact tables of one level.
+//! The half of the expert that is exact: tables of the small games beside a wall of large tiles.
 
-use super::aftermath::Aftermath;
-use super::cache::{Cache, Writer};
-use super::endgame::Endgame;
-use super::level::Recipe;
-use super::{Cells, classic_mover};
+mod aftermath;
+mod endgame;
+mod formation;
+mod induction;
+mod layer;
+mod numbering;
+#[cfg(test)]
+mod tests;
+
+use self::aftermath::Aftermath;
+use self::endgame::Endgame;
+pub use self::formation::{Formation, WALL};
 use crate::agents::Control;
 use crate::agents::certainties::chance_to_lose;
+use crate::agents::expert::board::{Cells, classic_mover};
+use crate::agents::expert::cache::{Cache, Writer};
 use crate::error::Result;
 use crate::game2048::{Mover, Size};
 
-pub struct Tables {
+/// All the tables of one level.
+pub struct Endgames {
     /// In the order in which they are asked.
-    pub endgames: Vec<Endgame>,
+    pub playing: Vec<Endgame>,
     aftermath: Aftermath,
     mover: Mover<16>,
 }
 
-impl Tables {
-    pub fn new(recipe: &Recipe) -> Result<Self> {
+impl Endgames {
+    pub fn new(formations: &[Formation], holds: &[Formation]) -> Result<Self> {
         Ok(Self {
-            endgames: recipe
-                .formations
-                .iter()
-                .copied()
-                .map(Endgame::new)
-                .collect(),
-            aftermath: Aftermath::new(recipe.holds)?,
+            playing: formations.iter().copied().map(Endgame::new).collect(),
+            aftermath: Aftermath::new(holds)?,
             mover: classic_mover()?,
         })
     }
 
     fn all(&self) -> impl Iterator<Item = &Endgame> {
-        self.aftermath.holds.iter().chain(&self.endgames)
+        self.aftermath.holds.iter().chain(&self.playing)
     }
 
     pub fn positions(&self) -> u64 {
@@ -51,12 +56,23 @@ impl Tables {
     /// Tells `done` the positions of each layer that it solves.
     pub fn build(&self, writer: &Writer, control: &Control, done: impl Fn(u64)) -> Result<()> {
         self.aftermath.build(writer, control, &done)?;
-        for endgame in &self.endgames {
+        for endgame in &self.playing {
             if endgame.missing_positions(writer.cache) > 0 {
-                endgame.build(writer, &self.aftermath, control, &done)?;
+                self.build_one(endgame, writer, control, &done)?;
             }
         }
         Ok(())
+    }
+
+    fn build_one(
+        &self,
+        endgame: &Endgame,
+        writer: &Writer,
+        control: &Control,
+        done: &dyn Fn(u64),
+    ) -> Result<()> {
+        let final_risk = |after: &Cells| self.aftermath.final_risk(&endgame.formation, after);
+        endgame.build(writer, final_risk, control, done)
     }
 
     /// The risk after each move, with ∞ for an illegal one, if `endgame` covers this board.
@@ -74,7 +90,7 @@ impl Tables {
             return Ok(None);
         };
         if !endgame.load_layer(layer, cache) {
-            endgame.build(&cache.writer(control)?, &self.aftermath, control, drop)?;
+            self.build_one(endgame, &cache.writer(control)?, control, &drop)?;
             if !endgame.load_layer(layer, cache) {
                 return Err(cache.spoiled());
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Cells;
+use crate::agents::expert::board::Cells;
 
 /// In [`Formation::limits`], a cell of the wall.
 pub const WALL: u8 = u8::MAX;
@@ -78,10 +78,12 @@ impl Formation {
         })
     }
 
-    /// Where an afterstate with stand-ins holds the target, unless its wall has moved.
+    /// The risk in an afterstate with stand-ins that has left the small game, by where its target
+    /// stands. It is 1 if there is no target, or if the wall has moved.
     #[inline]
-    pub fn landing(&self, after: &Cells) -> Option<usize> {
-        let cell = after.iter().position(|&tile| tile == self.target)?;
-        (self.with_stand_ins(after) == *after).then_some(cell)
+    pub fn landing_risk(&self, after: &Cells) -> f32 {
+        let cell = after.iter().position(|&tile| tile == self.target);
+        cell.filter(|_| self.with_stand_ins(after) == *after)
+            .map_or(1.0, |cell| self.landings[cell])
     }
 }

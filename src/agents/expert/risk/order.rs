@@ -2,7 +2,7 @@
 //!
 //! In this order the second row merges to the left, and only its last tile ever has to travel.
 
-use super::Cells;
+use crate::agents::expert::board::Cells;
 
 /// The cells of the largest tile, the second largest and so on.
 pub const HOMES: [usize; 6] = [0, 1, 2, 4, 5, 6];
@@ -33,9 +33,10 @@ pub fn disorder(board: &Cells) -> f32 {
     sum
 }
 
+/// A risk looks about a hundred moves ahead. So an estimate is never as high as a certain loss's.
+pub const DISCOUNT: f32 = 0.99;
+
 /// The risk in an afterstate, given its `disorder` and the mean risk of the positions that follow it.
 pub fn risk_before(disorder: f32, later: f32) -> f32 {
-    /// A risk looks about a hundred moves ahead.
-    const DISCOUNT: f32 = 0.99;
     disorder + (1.0 - disorder) * DISCOUNT * later
 }

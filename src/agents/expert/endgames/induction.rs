@@ -5,11 +5,10 @@
 
 use std::hint::select_unpredictable;
 
-use super::aftermath::Aftermath;
 use super::formation::Formation;
 use super::layer::{self, Layer, Rounded};
 use super::numbering::{Block, Code, Filling, Numbering};
-use super::{Cells, classic_mover};
+use crate::agents::expert::board::{Cells, classic_mover};
 use crate::env::Workers;
 use crate::error::Result;
 use crate::game2048::{Action, Mover, Rules};
@@ -18,8 +17,8 @@ use crate::simd::lanes_of;
 const POSITIONS_PER_JOB: usize = 1 << 15;
 
 /// Takes the layers in falling order, each either to solve or as solved before.
-pub struct Induction<'a> {
-    moves: CodedMoves<'a>,
+pub struct Induction<'a, F> {
+    moves: CodedMoves<'a, F>,
     workers: Workers,
     afterstates: Vec<Rounded>,
     /// The positions of the last layer taken, and of the one above it.
@@ -27,14 +26,10 @@ pub struct Induction<'a> {
     bytes: Vec<u8>,
 }
 
-impl<'a> Induction<'a> {
-    pub fn new(
-        formation: &'a Formation,
-        numbering: &'a Numbering,
-        aftermath: &'a Aftermath,
-    ) -> Result<Self> {
+impl<'a, F: Fn(&Cells) -> f32 + Sync> Induction<'a, F> {
+    pub fn new(formation: &'a Formation, numbering: &'a Numbering, final_risk: F) -> Result<Self> {
         Ok(Self {
-            moves: CodedMoves::new(formation, numbering, aftermath)?,
+            moves: CodedMoves::new(formation, numbering, final_risk)?,
             workers: Workers::for_jobs(None, usize::MAX)?,
             afterstates: Vec::new(),
             positions: Default::default(),
@@ -164,21 +159,17 @@ fn follows_a_move(empty: u16) -> bool {
 }
 
 /// The engine's moves, from a position's lines straight to its afterstates' codes.
-struct CodedMoves<'a> {
+struct CodedMoves<'a, F> {
     formation: &'a Formation,
     numbering: &'a Numbering,
-    aftermath: &'a Aftermath,
+    final_risk: F,
     mover: Mover<16>,
     /// For the rows and then the columns: what each content adds to the code after its two moves.
     lines: Vec<[Code; 2]>,
 }
 
-impl<'a> CodedMoves<'a> {
-    fn new(
-        formation: &'a Formation,
-        numbering: &'a Numbering,
-        aftermath: &'a Aftermath,
-    ) -> Result<Self> {
+impl<'a, F: Fn(&Cells) -> f32> CodedMoves<'a, F> {
+    fn new(formation: &'a Formation, numbering: &'a Numbering, final_risk: F) -> Result<Self> {
         let mover = classic_mover()?;
         let slid = |content| {
             let after = mover.moves(&unpacked(content)).after;
@@ -198,7 +189,7 @@ impl<'a> CodedMoves<'a> {
         Ok(Self {
             formation,
             numbering,
-            aftermath,
+            final_risk,
             lines: lines.collect(),
             mover,
         })
@@ -212,9 +203,7 @@ impl<'a> CodedMoves<'a> {
                 *least = self.least_risk(row, column, afterstates);
                 if may_land {
                     let moves = self.mover.moves(&unpacked(row.lines[0] | column.lines[0]));
-                    let landed = moves
-                        .after
-                        .map(|after| self.aftermath.final_risk(self.formation, &after));
+                    let landed = moves.after.map(|after| (self.final_risk)(&after));
                     *least = (*least).min(Rounded::new(landed.into_iter().fold(1.0, f32::min)));
                 }
             }

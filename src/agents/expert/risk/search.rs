@@ -6,10 +6,10 @@
 use foldhash::HashMap;
 
 use super::features::Ranks;
-use super::order::{disorder, risk_before};
-use super::risk::{RiskNetwork, risk};
-use super::{Cells, classic_mover, safest};
+use super::network::{RiskNetwork, risk};
+use super::order::{DISCOUNT, disorder, risk_before};
 use crate::agents::certainties::chance_to_lose;
+use crate::agents::expert::board::{Cells, classic_mover, safest};
 use crate::error::Result;
 use crate::game2048::{Mover, Size, add_tile};
 
@@ -20,7 +20,7 @@ const RIVAL_RATIO: f32 = 1.3;
 /// Searched with this chance, an afterstate is looked at one move deep only.
 const SHALLOW: f32 = 0.0;
 
-pub struct Search<'a> {
+pub struct RiskSearch<'a> {
     network: &'a RiskNetwork,
     mover: Mover<16>,
     /// An afterstate is searched if its chance, times the root of its risk, exceeds this.
@@ -29,7 +29,7 @@ pub struct Search<'a> {
     searched: HashMap<Cells, (f32, f32)>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> RiskSearch<'a> {
     pub fn new(network: &'a RiskNetwork, threshold: f32) -> Result<Self> {
         Ok(Self {
             network,
@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
     /// look one move further. Such a move is seldom played, so the network knows little of it.
     pub fn outsider_risk(&mut self, board: &Cells, action: usize) -> f32 {
         self.searched.clear();
-        let guess = risk_before(0.0, 1.0).min(risk(self.glance(board)[action]));
+        let guess = risk(self.glance(board)[action]).min(DISCOUNT);
         guess.max(self.root_risk(&self.mover.moves(board).after[action], SHALLOW))
     }
 

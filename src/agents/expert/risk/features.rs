@@ -3,7 +3,7 @@
 //! It sees the tiles from 1024 up only by their order of size. A board with 32768 and 4096 is then
 //! the same to it as one with 4096 and 2048, so minutes of training serve every stage of a game.
 
-use super::Cells;
+use crate::agents::expert::board::Cells;
 use crate::game2048::Moves;
 
 /// The smallest exponent that is seen by its rank.

@@ -6,8 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Cells;
 use super::formation::Formation;
+use crate::agents::expert::board::Cells;
 
 /// Each half's tiles as the digits of a number, the second half's in the upper 32 bits.
 pub type Code = u64;

@@ -5,11 +5,11 @@
 //! comes back. This can only be avoided many moves earlier, so the large tables must know of it.
 //! Small tables, which only hold a wall for a while, give the exact chance.
 
-use super::cache::{Cache, Writer};
 use super::endgame::Endgame;
 use super::formation::Formation;
-use super::{Cells, classic_mover};
 use crate::agents::Control;
+use crate::agents::expert::board::{Cells, classic_mover};
+use crate::agents::expert::cache::{Cache, Writer};
 use crate::error::Result;
 use crate::game2048::{Action, Mover};
 
@@ -37,7 +37,8 @@ impl Aftermath {
 
     pub fn build(&self, writer: &Writer, control: &Control, done: impl Fn(u64)) -> Result<()> {
         for hold in &self.holds {
-            hold.build(writer, &Self::new(&[])?, control, &done)?;
+            let final_risk = |after: &Cells| hold.formation.landing_risk(after);
+            hold.build(writer, final_risk, control, &done)?;
         }
         self.load(writer.cache)
             .then_some(())
@@ -47,10 +48,8 @@ impl Aftermath {
     /// The risk in an afterstate with stand-ins that has left the formation's small game.
     #[inline]
     pub fn final_risk(&self, formation: &Formation, after: &Cells) -> f32 {
-        let misplaced = formation
-            .landing(after)
-            .map_or(1.0, |cell| formation.landings[cell]);
-        if misplaced == 1.0 || self.holds.is_empty() {
+        let misplaced = formation.landing_risk(after);
+        if misplaced == 1.0 {
             return misplaced;
         }
         // One table serves every wall, so it prepares for both one merge and two in a row.
