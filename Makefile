@@ -15,7 +15,7 @@ HOST = $(shell rustc --print host-tuple)
 
 .PHONY: refresh-notebooks
 .PHONY: demo install notebooks quick test test-views test-trainers lint format bench soak fuzz sanitize
-.PHONY: test-jax test-llm pretrained dist test-dist clean
+.PHONY: test-expert test-jax test-llm pretrained dist test-dist clean
 
 demo: install
 	$(BIN)/game2048 demo
@@ -38,6 +38,9 @@ quick: $(VENV)/.tools
 test: install $(VENV)/.tools
 	cargo test --locked
 	$(BIN)/pytest -q
+
+test-expert: install $(VENV)/.tools
+	$(BIN)/pytest -q tests/long_expert.py
 
 test-views: install $(VENV)/.tools $(VENV)/.views
 	$(BIN)/pytest -q -W default --disable-warnings tests/views

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from helpers import DEAD, ctrl_c_within_the_call, exponents_of, random_positions
 from numpy.testing import assert_allclose, assert_equal
+from test_teachers import fates
 
 import game2048
 from game2048 import Game2048, Rules, evaluate
@@ -23,8 +24,11 @@ def lopsided(afterstates):
     return 40 * np.sin(cells * np.arange(1, cells.shape[1] + 1)).sum(1)
 
 
-def naive_values(board, depth, value, rules, reward, discount):
-    """By plain recursion, with each reward as the environment pays it."""
+def naive_values(board, depth, value, rules, reward, discount, lost=0, seen=None):
+    """By plain recursion, with each reward as the environment pays it.
+
+    A lost game is worth `lost`. The list `seen` takes the worths of the other positions ahead.
+    """
     env = Game2048(board.shape, rules=rules, reward=reward)
 
     @functools.cache
@@ -44,9 +48,22 @@ def naive_values(board, depth, value, rules, reward, discount):
             return value(after[None])[0]
         outcomes = zip(*game2048.spawn_outcomes(after, rules=rules), strict=True)
         bests = [(share, worths(outcome, depth).max()) for outcome, share in outcomes if share]
-        return discount * sum(share * best for share, best in bests if best > -np.inf)
+        if seen is not None:
+            seen.extend(best for _, best in bests if best > -np.inf)
+        return discount * sum(share * (best if best > -np.inf else lost) for share, best in bests)
 
     return worths(board.astype(np.uint8), depth)
+
+
+def naive_network_values(board, depth, network, **settings):
+    """A lost game ranks below all the positions ahead, and a certain loss below the other moves."""
+    seen = [0]
+    naive_values(board, depth, network.values, **settings, seen=seen)
+    values = naive_values(board, depth, network.values, **settings, lost=2 * min(seen))
+    rewards = naive_values(board, 1, lambda _: [0], **settings)
+    loses, survives = fates(board, settings["rules"])
+    ceiling = values.min(where=survives, initial=np.inf) - 1
+    return np.where(loses, np.minimum(rewards, ceiling), values)
 
 
 @pytest.mark.parametrize(
@@ -68,9 +85,9 @@ def test_search_equals_a_naive_recursion(size, rules, deepest, reward, discount)
     positions, network = random_positions(3, size, highest=3), NTuple("small", size=size)
     network.update(random_positions(500, size, highest=4), np.linspace(-900, 900, 500))
     for depth in range(1, deepest + 1):
-        for value, function in ((lopsided, lopsided), (network, network.values)):
+        for value, naive in ((lopsided, naive_values), (network, naive_network_values)):
             settings = {"rules": rules, "reward": reward, "discount": discount}
-            expected = [naive_values(each, depth, function, **settings) for each in positions]
+            expected = [naive(each, depth, value, **settings) for each in positions]
             searcher = Expectimax(depth, value, cutoff=0, batch_size=7, **settings)
             assert_allclose(searcher.action_values(positions), expected, rtol=1e-9)
 
