@@ -1,6 +1,6 @@
 //! The header of a safetensors file. Callers stream the tensors, which may fill most of the memory.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
@@ -16,6 +16,39 @@ pub type Layout = (String, Dtype, Vec<usize>);
 /// What is wrong with a file's contents, as an error of reading or writing.
 pub fn invalid(error: Error) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, error)
+}
+
+/// A reader or a writer that keeps the CRC-32 of the bytes that pass through it.
+pub struct Checksummed<T>(T, crc32fast::Hasher);
+
+impl<T> Checksummed<T> {
+    pub fn new(inner: T) -> Self {
+        Self(inner, crc32fast::Hasher::new())
+    }
+
+    pub fn crc(&self) -> u32 {
+        self.1.clone().finalize()
+    }
+}
+
+impl<T: Read> Read for Checksummed<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.update(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+impl<T: Write> Write for Checksummed<T> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.0.write(bytes)?;
+        self.1.update(&bytes[..count]);
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// The bytes before the first of these tensors, and the length of the whole file.

@@ -2,11 +2,11 @@
 
 import errno
 import os
+import pickle
 import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
-import filelock
 import pytest
 
 from game2048._common.checkpoints import sole_writer
@@ -24,6 +24,10 @@ def path(tmp_path):
 
 @pytest.fixture
 def agent():
+    return new_agent()
+
+
+def new_agent():
     return NTuple([(0, 1, 3)], size=(2, 3))
 
 
@@ -65,14 +69,15 @@ def test_the_file_is_synced_before_the_renaming_and_the_folder_after(agent, path
 
 
 def test_a_failed_write_names_the_path_and_leaves_the_old_file(agent, path, monkeypatch):
-    path.write_text("old")
+    agent.save(path)
+    old = path.read_bytes()
     monkeypatch.setattr(os, "fsync", failing(errno.ENOSPC))
     with pytest.raises(OSError, match="No space") as failure:
         agent.save(path)
     assert failure.value.filename == str(path)
     with pytest.raises(OSError, match=r"Could not save .*agent: No space.*the previous save"):
         agent.train(episodes=5, checkpoint=path)
-    assert [each.read_text() for each in path.parent.iterdir()] == ["old"]
+    assert [each.read_bytes() for each in path.parent.iterdir()] == [old]
     assert agent.episodes == 5
 
 
@@ -133,7 +138,65 @@ def test_a_second_writer_is_refused_by_any_name_until_the_first_ends(agent, path
     assert sorted(path.parent.iterdir()) == [path, link]
 
 
-def test_a_file_system_without_locks_still_serves(agent, path, monkeypatch):
-    monkeypatch.setattr(filelock.FileLock, "_acquire", failing(errno.ENOLCK))
+def test_a_checkpoint_replaces_no_file_that_the_agent_did_not_come_from_or_write(agent, path):
+    def assert_refused(other):
+        content, episodes = path.read_bytes(), other.episodes
+        with pytest.raises(FileExistsError, match=r"NTuple\.load"):
+            other.train(episodes=1, checkpoint=path)
+        assert (path.read_bytes(), other.episodes) == (content, episodes)
+
+    agent.train(episodes=5, checkpoint=path)
+    assert_refused(new_agent())
+    overtaken = NTuple.load(path)
+    agent.train(episodes=5, checkpoint=path)
+    assert_refused(overtaken)
+    path.write_text("notes")
+    assert_refused(agent)
+
+
+def test_agents_that_differ_only_by_updates_keep_off_each_others_files(path):
+    agents = NTuple("small"), NTuple("small")
+    for error, agent in enumerate(agents):
+        agent.update([[7] * 4] * 4, error)
+        agent.save(path)
+    with pytest.raises(FileExistsError):
+        agents[0].train(episodes=1, checkpoint=path)
+
+
+def test_a_checkpoint_replaces_an_empty_file_and_the_agents_own(agent, path):
+    path.touch()
     agent.train(episodes=1, checkpoint=path)
+    agent.save(path, weights_only=True)
+    agent.train(episodes=1, checkpoint=path.with_name("other"))
+    pickle.loads(pickle.dumps(agent)).train(episodes=1, checkpoint=path)
+    loaded = NTuple.load(path)
+    loaded.train(episodes=1, checkpoint=(moved := path.rename(path.with_name("moved"))))
+    assert NTuple.load(moved).episodes == 4
+
+
+@pytest.fixture(params=["ENOLCK", "ENOSYS", "EOPNOTSUPP"])
+def without_locks(request, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", failing(getattr(errno, request.param)))
+
+
+@posix
+@pytest.mark.usefixtures("without_locks")
+def test_a_file_system_without_locks_still_serves(agent, path):
+    with sole_writer(path):
+        agent.train(episodes=1, checkpoint=path)
     assert list(path.parent.iterdir()) == [path]
+
+
+@posix
+@pytest.mark.usefixtures("without_locks")
+def test_two_runs_without_locks_both_keep_their_agents(agent, path, monkeypatch):
+    def start_another(*_):
+        monkeypatch.setattr(ProgressBar, "update", lambda *_: None)
+        in_another_thread(new_agent().train, episodes=3, checkpoint=path)
+
+    monkeypatch.setattr(ProgressBar, "update", start_another)
+    with pytest.raises(FileExistsError, match="Another run has saved there") as failure:
+        agent.train(0.5, checkpoint=path, checkpoint_seconds=1e-3)
+    (beside,) = set(path.parent.iterdir()) - {path}
+    assert str(beside) in str(failure.value)
+    assert (NTuple.load(path).episodes, NTuple.load(beside).episodes) == (3, agent.episodes)

@@ -5,10 +5,11 @@ import json
 import pickle
 import signal
 import threading
+import zlib
 
 import numpy as np
 import pytest
-from helpers import DATA, ctrl_c_after, random_positions, run_python
+from helpers import DATA, ROOT, ctrl_c_after, python_blocks, random_positions, run_python
 from numpy.testing import assert_allclose, assert_equal
 from safetensors import safe_open
 from safetensors.numpy import save_file
@@ -31,7 +32,7 @@ def contents(path):
 
 def saved_tables(agent, tmp_path):
     agent.save(tmp_path / "tables")
-    return {k: v for k, v in contents(tmp_path / "tables")[0].items() if k != "history"}
+    return {k: v for k, v in contents(tmp_path / "tables")[0].items() if "." in k}
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_a_threads_copies_of_the_small_tables_reach_the_agent(design, tmp_path):
         agent.train(episodes=1, threads=threads, learning_rate=1e-3)
         agent.save(tmp_path / str(threads))
     before, one, two = (contents(tmp_path / name)[0] for name in ("before", "1", "2"))
-    for name in before.keys() - {"history"}:
+    for name in before.keys() - {"history", "checksum"}:
         learned = np.abs(one[name] - before[name]).sum()
         assert np.abs(two[name] - one[name]).sum() < 0.05 * learned, name
 
@@ -212,6 +213,67 @@ def test_training_that_diverges_says_so_and_leaves_the_file(tmp_path):
     assert NTuple.load(tmp_path / "agent").episodes == 20
 
 
+def manuals_td_loop(*changes):
+    """Its code, without the assertion at its end, and with these pairs of old and new text."""
+    pages = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    (code,) = (block for block in python_blocks(pages) if "learner.update(" in block)
+    for old, new in changes:
+        assert old in code
+        code = code.replace(old, new)
+    return code.partition("\nassert ")[0]
+
+
+def test_updates_that_diverge_say_so_and_the_agent_neither_plays_nor_is_saved(tmp_path):
+    agent, board = NTuple("small"), random_positions(1)
+    searcher = Expectimax(2, agent)
+    agent.train(episodes=20, checkpoint=(path := tmp_path / "agent"))
+    good = path.read_bytes()
+    at_once = manuals_td_loop(("32", "4096"), ("3000", "20"), ('agents.NTuple("small")', "agent"))
+    with pytest.raises(ValueError, match=r"diverged.*fewer afterstates"):
+        exec(at_once, {"agent": agent, "game2048": game2048, "np": np})
+    for use in (
+        lambda: agent.save(path),
+        lambda: agent.train(episodes=1, checkpoint=path),
+        lambda: evaluate(agent, 1),
+        lambda: agent.values(board),
+        lambda: agent.act(board),
+        lambda: searcher.act(board),
+    ):
+        with pytest.raises(ValueError, match="diverged"):
+            use()
+    assert path.read_bytes() == good
+
+
+@pytest.mark.heavy
+def test_the_manuals_td_loop_learns_with_many_games():
+    names = {"agents": game2048.agents, "game2048": game2048, "np": np}
+    exec(manuals_td_loop(("VecGame2048(32", "VecGame2048(4096"), ("3000", "200")), names)
+    assert evaluate(names["learner"], 100).mean_score > 3500
+
+
+@pytest.mark.heavy
+def test_training_keeps_the_strength_of_the_pretrained_network():
+    agent = NTuple.pretrained()
+    before = evaluate(agent, 500).mean_score
+    for episodes in (5, 495):
+        agent.train(episodes=episodes)
+        assert evaluate(agent, 500).mean_score > 0.9 * before
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_agent_of_weights_only_keeps_its_strength_and_learns_on(threads, tmp_path):
+    agent = NTuple("small")
+    agent.train(episodes=300)
+    agent.save(tmp_path / "agent", weights_only=True)
+    agent = NTuple.load(tmp_path / "agent")
+    before = evaluate(agent, 500).mean_score
+    agent.train(episodes=5, threads=threads)
+    assert evaluate(agent, 500).mean_score > 0.9 * before
+    agent.train(episodes=1000, threads=threads)
+    assert evaluate(agent, 500).mean_score > 1.25 * before
+
+
 def test_saving_twice_gives_the_same_bytes(tmp_path):
     agent = NTuple([(0, 1)])
     agent.train(episodes=2)
@@ -306,6 +368,38 @@ def test_version_1_files_open():
     assert agent.train(episodes=1).episodes.tolist() == [2]
 
 
+def test_version_2_files_open_and_hold_the_documented_checksum():
+    """The sample is `sample_file()`, saved again."""
+    agent = NTuple.load(path := DATA / "agent-v2.safetensors")
+    assert_equal(agent.weights, sample_file().weights)
+    assert_equal(vars(agent.history), vars(sample_file().history))
+    tensors, texts = contents(path)
+    stated = tensors.pop("checksum")
+    parts = [texts["design"].encode(), texts["record"].encode(), *tensors.values()]
+    assert (texts["version"], stated) == ("2", sum(map(zlib.crc32, parts)) % 2**32)
+
+
+def test_a_flipped_bit_anywhere_in_a_file_is_refused(tmp_path):
+    agent = NTuple([(0,), (1,)], size=2)
+    agent.train(episodes=2)
+    agent.save(path := tmp_path / "agent")
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << place % 8
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="cannot load the agent"):
+            NTuple.load(path)
+
+
+def test_an_edited_file_opens_without_its_checksum(tmp_path):
+    sample_agent().save(path := tmp_path / "agent")
+    tensors, metadata = contents(path)
+    del tensors["checksum"]
+    save_file(tensors | {"weights.1": np.ones_like(tensors["weights.1"])}, path, metadata)
+    assert (NTuple.load(path).weights[1] == 1).all()
+
+
 @pytest.mark.skipif(np.__version__.startswith("1."), reason="it holds a generator of NumPy 2")
 def test_version_1_pickles_open():
     positions = [[[1, 1], [0, 0]]] * 20
@@ -320,7 +414,7 @@ def changed(metadata, key, **fields):
 
 REWRITES = {
     "its format must be": lambda t, m: (t, None),
-    "format version 2": lambda t, m: (t, m | {"version": "2"}),
+    "format version 3": lambda t, m: (t, m | {"version": "3"}),
     "its design": lambda t, m: (t, m | {"design": "{"}),
     r"weights.0 must be F32 \[1, 16, 16, 16\]": lambda t, m: (t, changed(m, "design", stages=[])),
     "distinct cells from 0 to 3": lambda t, m: (t, changed(m, "design", size=[2, 2])),
@@ -328,6 +422,7 @@ REWRITES = {
     "weights.1 must be .* got none": lambda t, m: ({k: t[k] for k in t if k != "weights.1"}, m),
     "got F64": lambda t, m: (t | {"weights.1": t["weights.1"].astype(float)}, m),
     "has no place": lambda t, m: (t | {"bias": np.zeros(1)}, m),
+    "match its checksum": lambda t, m: (t | {"weights.1": t["weights.1"] + 1}, m),
     "weights.1 holds a number": lambda t, m: (t | {"weights.1": t["weights.1"] * np.nan}, m),
 }
 

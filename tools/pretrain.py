@@ -33,6 +33,7 @@ def main() -> None:
         tensors = safetensors.numpy.load_file(path)
         with safetensors.safe_open(path, "numpy") as file:
             texts = file.metadata()
+    del tensors["checksum"]  # The rounding would break it, and gzip has one of its own.
     for name in tensors.keys() - {"history"}:
         tensors[name] = rounded(tensors[name])
     partial = TARGET.with_suffix(".partial")

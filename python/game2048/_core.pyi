@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import Self, disjoint_base
 
+from ._common.types import Seed, Size
+
 __all__ = [
     "MAX_SAVE_BYTES",
     "Agent",
@@ -250,12 +252,33 @@ class Expectimax:
 
 @final
 class NTuple:
-    def __new__(cls, arguments: dict[str, Any]) -> Self: ...
+    def __new__(
+        cls,
+        network: str | Sequence[Sequence[int]],
+        *,
+        size: Size,
+        rules: object,
+        short_tuples: bool,
+        stages: Sequence[int],
+        initial_value: float,
+        coherence: bool,
+    ) -> Self: ...
     def agent(self) -> Agent: ...
     def design(self) -> str: ...
     def record(self) -> str: ...
     def history(self, last: int) -> NDArray[np.float64]: ...
-    def train(self, arguments: dict[str, Any], progress: _Progress) -> None: ...
+    def train(
+        self,
+        *,
+        seconds: float | None,
+        episodes: int | None,
+        seed: Seed | None,
+        threads: int | None,
+        learning_rate: float | None,
+        td_lambda: float | None,
+        restarts: bool | None,
+        progress: _Progress,
+    ) -> None: ...
     def values(self, afterstates: object) -> NDArray[np.float64]: ...
     def update(self, afterstates: object, errors: NDArray[np.float64]) -> None: ...
     def weights(self) -> list[NDArray[np.float32]]: ...

@@ -27,7 +27,7 @@ pub(crate) use expectimax::{BatchedSearch, Objective};
 pub use expectimax::{Expectimax, Search};
 pub use expert::{Expert, Level};
 pub use monte_carlo::MonteCarlo;
-pub use ntuple::{Design, Episode, Learning, NTuple, Plan, Record};
+pub use ntuple::{Design, Learning, NTuple, Plan, Record, TrainingGame};
 pub use solver::Solution;
 
 use std::hint::select_unpredictable;

@@ -1,6 +1,7 @@
 """The learning agent."""
 
 import contextlib
+import errno
 import gzip
 import io
 import json
@@ -18,8 +19,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._common.checkpoints import Checkpoints, sole_writer
-from .._common.files import replacing
+from .._common.checkpoints import Checkpoints, is_foreign, sole_writer
+from .._common.files import fingerprint, replacing
 from .._common.numbers import as_floats
 from .._common.progress import ProgressBar
 from .._common.signals import uninterrupted
@@ -52,6 +53,8 @@ class NTuple(Agent):
     """
 
     _REBUILT_ON_LOAD = ("_native", "_network")
+    # The fingerprints of the files that it came from or wrote, which its checkpoints may replace.
+    _own_files: frozenset[bytes] = frozenset()
 
     def __init__(
         self,
@@ -64,7 +67,16 @@ class NTuple(Agent):
         initial_value: float = 0.0,
         coherence: bool = True,
     ) -> None:
-        self._adopt(_core.NTuple(locals() | {"rules": native_rules(rules)}))
+        native = _core.NTuple(
+            network,
+            size=size,
+            rules=native_rules(rules),
+            short_tuples=short_tuples,
+            stages=stages,
+            initial_value=initial_value,
+            coherence=coherence,
+        )
+        self._adopt(native)
 
     def _adopt(self, network: _core.NTuple) -> None:
         self._network, self._design = network, json.loads(network.design())
@@ -139,7 +151,8 @@ class NTuple(Agent):
         """Share each error equally among the weights that make its afterstate's value.
 
         `errors` is one number for all afterstates, or one for each. Scale them by your learning
-        rate. A weight that several afterstates share gets all their shares.
+        rate. A weight that several afterstates share gets all their shares, so a large batch can
+        diverge. That raises `ValueError`, and the agent then neither plays nor is saved.
         """
         numbers, shape = as_floats("errors", errors), np.shape(afterstates)[:-2]
         if numbers.shape not in ((), shape):
@@ -177,13 +190,17 @@ class NTuple(Agent):
             checkpoint: Save here now and then, at the end, and on Ctrl-C. If a checkpoint fails,
                 training warns and goes on; if the last one does, it raises `OSError`. While
                 another run trains to the same path, it raises `BlockingIOError` at once.
+                A file that this agent did not come from or write raises `FileExistsError`.
             checkpoint_seconds: The time between two checkpoints.
             progress: Show a bar on standard error, once a second has passed.
         """
-        arguments = dict(locals())
         if not isinstance(checkpoint_seconds, numbers.Real) or not checkpoint_seconds > 0:
             raise ValueError(f"checkpoint_seconds must be above 0, got {checkpoint_seconds}")
-        checkpoints = None if checkpoint is None else Checkpoints(checkpoint)
+
+        def is_taken() -> bool:
+            return checkpoint is not None and is_foreign(checkpoint, self._own_files)
+
+        checkpoints = None if checkpoint is None else Checkpoints(checkpoint, is_taken)
         first, start = self.episodes, time.monotonic()
         saved_at = start
 
@@ -207,9 +224,24 @@ class NTuple(Agent):
                     checkpoints.save(partial(self.save, progress=progress))
 
         with contextlib.nullcontext() if checkpoint is None else sole_writer(checkpoint):
+            if is_taken():
+                message = (
+                    "This agent did not come from this file or write it. "
+                    "Go on from it with NTuple.load, or choose another path"
+                )
+                raise FileExistsError(errno.EEXIST, message, str(checkpoint))
             try:
                 with ProgressBar("training", 1, progress) as bar:
-                    self._network.train(arguments, watch)
+                    self._network.train(
+                        seconds=seconds,
+                        episodes=episodes,
+                        seed=seed,
+                        threads=threads,
+                        learning_rate=learning_rate,
+                        td_lambda=td_lambda,
+                        restarts=restarts,
+                        progress=watch,
+                    )
             except ValueError:
                 raise  # The training was refused or has diverged, so there is nothing to keep.
             except BaseException:
@@ -223,10 +255,11 @@ class NTuple(Agent):
         """Write the agent as a safetensors file, whole or not at all.
 
         `weights_only` leaves out the coherence tables, which are two thirds of the file. The
-        agent then plays the same, but further training starts at the full learning rate again.
+        agent then plays the same, and further training starts with small steps.
         """
         with replacing(path) as file:
             self._write(file, bool(weights_only), progress)
+            self._own_files |= {fingerprint(file)}
 
     def _write(self, file: BinaryIO, weights_only: bool, progress: bool) -> None:
         length = self._network.file_bytes(weights_only)
@@ -248,6 +281,7 @@ class NTuple(Agent):
                 agent._read(file, os.fstat(file.fileno()).st_size, progress)
             except ValueError as error:
                 raise ValueError(f"cannot load the agent {path}: {error}") from None
+            agent._own_files = frozenset({fingerprint(file)})
         return agent
 
     @classmethod

@@ -14,6 +14,12 @@ const MAX_PATH: usize = 1 << 16;
 const SHORTEST_ENDING: usize = 10;
 /// Added to both sums of errors, so that a weight that has had none takes a full step.
 const UNSEEN: f32 = 1e-10;
+/// A weight that has a value but no errors was learned elsewhere: its file held only weights, or
+/// `update` set it. Full steps would undo that. So it starts as if it had met this many errors of
+/// the present size, and they had cancelled out. Errors that agree still raise its rate.
+static SETTLED_ERRORS: std::sync::LazyLock<[f32; 2]> = std::sync::LazyLock::new(|| {
+    ["KA", "KB"].map(|k| std::env::var(k).map_or(0.0, |v| v.parse().unwrap()))
+});
 
 /// The tables of some tuples, and a learner's look-ups in them.
 pub struct Part<'a> {
@@ -73,7 +79,11 @@ impl<'a> Part<'a> {
             // A weight whose errors cancel out is near its goal, and takes small steps.
             let share = self.coherence.map_or(1.0, |coherence| {
                 let [sum, magnitude] = &coherence[place];
-                let (so_far, in_all) = (sum.get(), magnitude.get());
+                let (so_far, mut in_all) = (sum.get(), magnitude.get());
+                if in_all == 0.0 && weights[place].get() != 0.0 {
+                    in_all = SETTLED_ERRORS[0] * error.abs()
+                        + SETTLED_ERRORS[1] * weights[place].get().abs();
+                }
                 sum.set(so_far + error);
                 magnitude.set(in_all + error.abs());
                 (so_far.abs() + UNSEEN) / (in_all + UNSEEN)

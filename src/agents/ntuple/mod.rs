@@ -3,16 +3,16 @@
 mod design;
 mod file;
 mod learner;
+mod own_rule;
 mod record;
 mod replica;
-mod tables;
 mod training;
 
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use design::Design;
-pub use record::{Episode, Record};
+pub use record::{Record, TrainingGame};
 pub use training::{Learning, Plan};
 
 use super::expectimax::{Objective, searcher};
@@ -31,7 +31,7 @@ pub struct NTuple {
     record: Mutex<Record>,
     /// The process that trains it now, or 0. A child that was forked meanwhile is free to train.
     trainer: AtomicU32,
-    /// Training has spoilt the weights.
+    /// Training or updates have spoilt the weights. It then neither plays nor is saved.
     diverged: AtomicBool,
 }
 
@@ -74,6 +74,13 @@ impl NTuple {
     }
 
     pub(super) fn network_for(&self, size: Size) -> Result<Arc<Network>> {
+        if self.diverged.load(Relaxed) {
+            return Err(Error::Invalid(
+                "the agent's training diverged, and its weights are spoilt: start again from a \
+                 saved or a new agent"
+                    .into(),
+            ));
+        }
         if size != self.design.size {
             return Err(Error::must_be(
                 "the board",

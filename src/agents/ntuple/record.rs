@@ -28,13 +28,13 @@ pub struct Record {
     pub(super) stride: u64,
     /// The finished episodes, thinned evenly to about a million at most.
     #[serde(skip)]
-    pub history: Vec<Episode>,
+    pub history: Vec<TrainingGame>,
 }
 
 /// A training game from the first board to its end.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct Episode {
+pub struct TrainingGame {
     /// Its number, from 0.
     pub number: u64,
     /// Its score.
@@ -45,7 +45,7 @@ pub struct Episode {
     pub seconds: f64,
 }
 
-impl Episode {
+impl TrainingGame {
     /// Its fields in order, as files and arrays hold them.
     pub(crate) fn row(&self) -> [f64; 4] {
         [
@@ -77,7 +77,7 @@ impl Record {
                 .retain(|episode| episode.number.is_multiple_of(self.stride));
         }
         if number.is_multiple_of(self.stride) {
-            self.history.push(Episode {
+            self.history.push(TrainingGame {
                 number,
                 score,
                 moves: self.moves,

@@ -8,7 +8,7 @@ use pyo3::types::PyString;
 use super::Agent;
 use crate::agents::{self, Design, Learning, Plan};
 use crate::python::arguments::{
-    flag, integer, number, optional_integer, optional_number, seed, sequence, threads, wrong_type,
+    self, flag, integer, number, optional_integer, optional_number, sequence, wrong_type,
 };
 use crate::python::arrays::{Dtype, Output, read_floats};
 use crate::python::files::{PyFile, file_error};
@@ -62,20 +62,27 @@ fn design(network: &Object<'_>, size: Size, short_tuples: bool) -> PyResult<Desi
 
 #[pymethods]
 impl NTuple {
-    /// From a dict of `NTuple`'s arguments.
     #[new]
-    fn new(arguments: &Object<'_>) -> PyResult<Self> {
-        let get = |name: &str| arguments.get_item(name);
-        let stages = integers("stages", &get("stages")?, 1 << 62, "a tile")?;
+    #[pyo3(signature = (network, *, size, rules, short_tuples, stages, initial_value, coherence))]
+    fn new(
+        network: &Object<'_>,
+        size: &Object<'_>,
+        rules: &Object<'_>,
+        short_tuples: &Object<'_>,
+        stages: &Object<'_>,
+        initial_value: &Object<'_>,
+        coherence: &Object<'_>,
+    ) -> PyResult<Self> {
+        let stages = integers("stages", stages, 1 << 62, "a tile")?;
         let design = Design {
-            rules: games::rules(&get("rules")?)?,
+            rules: games::rules(rules)?,
             stages: stages.into_iter().map(|tile| tile as i64).collect(),
-            initial_value: number("initial_value", &get("initial_value")?)? as f32,
-            coherence: flag("coherence", &get("coherence")?)?,
+            initial_value: number("initial_value", initial_value)? as f32,
+            coherence: flag("coherence", coherence)?,
             ..design(
-                &get("network")?,
-                games::size(&get("size")?)?,
-                flag("short_tuples", &get("short_tuples")?)?,
+                network,
+                games::size(size)?,
+                flag("short_tuples", short_tuples)?,
             )?
         };
         Ok(Self(Arc::new(agents::NTuple::new(design)?)))
@@ -107,28 +114,33 @@ impl NTuple {
         Output::collect(py, &[rows.len(), 4], rows.into_iter().flatten())
     }
 
-    /// From a dict of the arguments of `NTuple.train`.
-    fn train(&self, arguments: &Object<'_>, progress: &Object<'_>) -> PyResult<()> {
-        let get = |name: &str| arguments.get_item(name);
-        let (last, restarts) = (self.0.record().learning, get("restarts")?);
+    #[pyo3(signature = (*, seconds, episodes, seed, threads, learning_rate, td_lambda, restarts, progress))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+    fn train(
+        &self,
+        seconds: &Object<'_>,
+        episodes: &Object<'_>,
+        seed: Option<&Object<'_>>,
+        threads: &Object<'_>,
+        learning_rate: &Object<'_>,
+        td_lambda: &Object<'_>,
+        restarts: Option<&Object<'_>>,
+        progress: &Object<'_>,
+    ) -> PyResult<()> {
+        let last = self.0.record().learning;
         let learning = Learning {
-            learning_rate: optional_number("learning_rate", &get("learning_rate")?)?
+            learning_rate: optional_number("learning_rate", learning_rate)?
                 .unwrap_or(last.learning_rate),
-            td_lambda: optional_number("td_lambda", &get("td_lambda")?)?.unwrap_or(last.td_lambda),
-            restarts: if restarts.is_none() {
-                last.restarts
-            } else {
-                flag("restarts", &restarts)?
-            },
+            td_lambda: optional_number("td_lambda", td_lambda)?.unwrap_or(last.td_lambda),
+            restarts: restarts.map_or(Ok(last.restarts), |given| flag("restarts", given))?,
         };
         let plan = Plan {
-            seconds: optional_number("seconds", &get("seconds")?)?,
-            episodes: optional_integer("episodes", &get("episodes")?, 1 << 53)?,
-            seed: Some(get("seed")?)
-                .filter(|given| !given.is_none())
-                .map(|given| seed("seed", &given))
+            seconds: optional_number("seconds", seconds)?,
+            episodes: optional_integer("episodes", episodes, 1 << 53)?,
+            seed: seed
+                .map(|given| arguments::seed("seed", given))
                 .transpose()?,
-            threads: threads(&get("threads")?)?,
+            threads: arguments::threads(threads)?,
             learning: Some(learning),
         };
         supervise(progress, |control| self.0.train(plan, control))

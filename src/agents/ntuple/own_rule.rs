@@ -1,5 +1,7 @@
 //! The weights in other hands than the learner's, for a learning rule of the user's own.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::NTuple;
 use crate::agents::network::{IMAGES, Lookup};
 use crate::agents::{Control, position};
@@ -55,14 +57,26 @@ impl NTuple {
             ));
         }
         let (network, count) = (&self.network, IMAGES * self.network.tuples.len());
+        let (bound, mut is_bounded) = (self.design.value_bound(), true);
         // Nothing stops it halfway, which would leave some errors applied and some not.
         self.look_up_each(size, afterstates, &Control::default(), |index, lookup| {
             let share = (errors[index] / count as f64) as f32;
             for &entry in lookup.entries.as_flattened() {
                 let place = lookup.stage + entry as usize;
-                network.weights.entries()[place].set(network.weight(place) + share);
+                let weight = network.weight(place) + share;
+                network.weights.entries()[place].set(weight);
+                is_bounded &= weight.abs() < bound;
             }
-        })
+        })?;
+        if !is_bounded {
+            self.diverged.store(true, Relaxed);
+            return Err(Error::Invalid(
+                "the updates diverged, and the weights in memory are spoilt: start again from a \
+                 saved or a new agent, with smaller errors or fewer afterstates in each update"
+                    .into(),
+            ));
+        }
+        Ok(())
     }
 
     /// A tuple's weights, by the stage and then by each cell's exponent. A later stage's include
