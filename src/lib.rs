@@ -72,12 +72,12 @@ mod tensor_file;
 
 pub use control::Control;
 pub use env::{
-    Autoreset, Buffers, Curriculum, Env, IllegalMove, Number, Observations, Outputs, Presentation,
-    RenderMode, Replay, Reset, Shape, Step, VecEnv, VecSettings, View,
+    Autoreset, Buffers, Chooser, Curriculum, Env, IllegalMove, Number, Observations, Outcome,
+    Outputs, Presentation, RenderMode, Replay, Reset, Shape, Step, VecEnv, VecSettings, View,
 };
 pub use error::{Error, Result};
 pub use game2048::{
-    Action, Board, Encoding, Game2048, Motion, Positions, Reward, Rules, Settings, Symmetry,
+    Action, Board, Encoding, Game2048, Motion, Positions, Reward, Rules, Settings, Symmetry, Task,
     VecGame2048,
 };
 pub use rng::game_seeds;

@@ -104,7 +104,7 @@ pub fn choose_small<S: Simd<L>, const L: usize>(
 
 /// A probability in 31 bits, so that certainty fits a 32-bit lane too.
 #[derive(Clone, Copy, Debug)]
-pub struct Chance(u32);
+pub struct Chance(pub u32);
 
 impl Chance {
     pub fn new(probability: f64) -> Self {
@@ -116,10 +116,14 @@ impl Chance {
         draw >> 1 < self.0
     }
 
-    /// The lanes where it happens.
+    /// The lanes where their own chance happens.
     #[inline(always)]
-    pub fn happens_in<S: Simd<L>, const L: usize>(self, simd: S, draws: S::Words) -> S::Mask {
-        simd.negative((draws >> 1) - simd.splat_words(self.0))
+    pub fn happen_in<S: Simd<L>, const L: usize>(
+        simd: S,
+        chances: S::Words,
+        draws: S::Words,
+    ) -> S::Mask {
+        simd.negative((draws >> 1) - chances)
     }
 }
 

@@ -138,7 +138,7 @@ def test_the_end_of_a_game():
     assert not env.done
 
 
-def test_start_position_options():
+def test_start_reset_options():
     env = Game2048(2)
     options = {"exponents": [[1, 0], [0, 3]], "score": 20, "minari_autoseed": False}
     given = copy.deepcopy(options)

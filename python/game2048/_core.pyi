@@ -29,12 +29,15 @@ __all__ = [
     "decode",
     "discounted_returns",
     "encode",
+    "four_probabilities",
     "game_seeds",
     "legal_moves",
     "match3_moves",
     "match3_points",
     "match3_random_games",
     "max_tile",
+    "orient",
+    "place",
     "play_policy",
     "presets",
     "read_tensor_header",
@@ -45,6 +48,7 @@ __all__ = [
     "spawn",
     "spawn_outcomes",
     "symmetries",
+    "targets",
     "tensor_header",
     "won",
     "xla_step_handler",
@@ -54,6 +58,7 @@ __version__: str
 MAX_SAVE_BYTES: int
 
 _Progress: TypeAlias = Callable[[int], object]
+_Spawn: TypeAlias = Callable[[NDArray[np.uint8]], Any]
 _Layout: TypeAlias = tuple[str, str, list[int]]
 _Rules: TypeAlias = str | dict[str, Any]
 _Reward: TypeAlias = str | Sequence[float] | NDArray[Any]
@@ -91,6 +96,7 @@ class Env:
     def _settings(self) -> str: ...
     def _spaces(self) -> tuple[list[int], np.dtype[Any], int, bool, int]: ...
     def _grid(self) -> str: ...
+    def _expect_spawn(self, has_spawn: bool) -> None: ...
     def _watch(self, watched: bool) -> None: ...
     def _record(self) -> None: ...
     def _can_undo(self) -> bool: ...
@@ -133,6 +139,7 @@ class VecEnv:
     ) -> None: ...
     def _load(self, game: str, saved: tuple[str, bool]) -> None: ...
     def _save(self) -> tuple[str, bool]: ...
+    def _expect_spawn(self, has_spawn: bool) -> None: ...
     def _watch(self, watched: bool) -> None: ...
     def _copy_into(self, other: VecEnv) -> None: ...
     def _settings(self) -> str: ...
@@ -170,6 +177,7 @@ class Question:
         rules: _Rules,
         *,
         seed: int | None = None,
+        games: NDArray[np.int64] | None = None,
         threads: int | None = None,
         progress: _Progress | None = None,
     ) -> Self: ...
@@ -189,6 +197,7 @@ class PlayRequest:
         first_game: int,
         start_boards: ArrayLike | None,
         epsilon: float,
+        spawn: _Spawn | None,
         keeps_steps: bool,
         action_values: bool,
         threads: int | None,
@@ -198,6 +207,7 @@ class PlayRequest:
     first_game: Final[int]
     start_boards: Final[ArrayLike | None]
     epsilon: Final[float]
+    spawn: Final[_Spawn | None]
     action_values: Final[bool]
     threads: Final[int | None]
 
@@ -340,6 +350,10 @@ def spawn_outcomes(
     after: object, rules: object
 ) -> tuple[NDArray[np.uint8], NDArray[np.float64]]: ...
 def spawn(after: object, seed: object, rules: object) -> NDArray[np.uint8]: ...
+def place(after: object, outcomes: object) -> NDArray[np.uint8]: ...
+def orient(exponents: object, symmetry: object) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
+def targets(envs: VecEnv) -> NDArray[np.int64]: ...
+def four_probabilities(envs: VecEnv) -> NDArray[np.float64]: ...
 def symmetries(exponents: object, rules: object) -> tuple[NDArray[np.uint8], NDArray[np.int64]]: ...
 def encode(
     exponents: object, obs: object, flatten: object, dtype: object, rules: object
@@ -357,7 +371,9 @@ def match3_moves(size: object, gravity: bool) -> list[list[tuple[int, int]]]: ..
 def match3_points(boards: object, gravity: object) -> NDArray[np.int64]: ...
 def match3_random_games(like: Env, request: PlayRequest) -> Games: ...
 def play_policy(
-    like: Env, request: PlayRequest, policy: Callable[[Any, NDArray[np.bool_]], tuple[Any, Any]]
+    like: Env,
+    request: PlayRequest,
+    policy: Callable[[Any, NDArray[np.bool_], NDArray[np.int64]], tuple[Any, Any]],
 ) -> Games: ...
 def discounted_returns(
     rewards: NDArray[np.float32], lengths: Sequence[int], discount: object

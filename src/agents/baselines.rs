@@ -55,7 +55,12 @@ impl Agent for Greedy {
             }
             Ok(())
         };
-        play_in_lockstep(collector, lanes, Policy::Function(&mut take_most_points))
+        play_in_lockstep(
+            collector,
+            lanes,
+            Policy::Function(&mut take_most_points),
+            None,
+        )
     }
 }
 

@@ -34,10 +34,11 @@ use std::hint::select_unpredictable;
 use std::time::Duration;
 
 use crate::control::Control;
-use crate::env::Workers;
 use crate::env::rollout::Collector;
+use crate::env::{Workers, value_of};
 use crate::error::{Error, Result};
 use crate::game2048::{Action, Dynamics, Moves, Rules, Size};
+use crate::rng::game_seed;
 
 /// A way to play. Threads share the agent, and each asks it for a [`Player`] of its own.
 pub trait Agent: Send + Sync {
@@ -73,14 +74,21 @@ pub trait Player {
     }
 }
 
+/// Where an agent that samples gets its draws.
+#[derive(Clone, Copy)]
+pub(crate) enum Draws<'a> {
+    None,
+    /// They run on from one position to the next, so it works on one thread.
+    Seeded(u64),
+    /// Each position is from the game with that number, of those that this seed gives.
+    OfGames(u64, &'a [u64]),
+}
+
 /// Fills `answers` with what `ask` gives for each position. `control` counts the positions.
-///
-/// A `seed` is for an agent that samples. Its draws run on from one position to the next, so it
-/// works on one thread.
 pub(crate) fn answer_each<T: Send>(
     agent: &dyn Agent,
     (size, rules, exponents): (Size, Rules, &[u8]),
-    (seed, threads): (Option<u64>, Option<usize>),
+    (draws, threads): (Draws, Option<usize>),
     answers: &mut [T],
     ask: impl Fn(&mut dyn Player, &[u8]) -> Result<T> + Sync,
     control: &Control,
@@ -90,16 +98,26 @@ pub(crate) fn answer_each<T: Send>(
     if answers.is_empty() {
         return agent.player(size, rules, control).map(drop);
     }
-    let mut workers = Workers::for_jobs(seed.map_or(threads, |_| Some(1)), answers.len())?;
+    let is_in_order = matches!(draws, Draws::Seeded(_));
+    let mut workers =
+        Workers::for_jobs(if is_in_order { Some(1) } else { threads }, answers.len())?;
     let part = match workers.threads() {
         1 => answers.len(),
         threads => answers.len().div_ceil(threads * PARTS_PER_THREAD),
     };
-    let answer_part = |(answers, exponents): (&mut [T], &[u8])| {
+    let answer_part = |(first, (answers, exponents)): (usize, (&mut [T], &[u8]))| {
         let mut player = agent.player(size, rules, control)?;
-        player.seed(seed.unwrap_or(0));
-        for (answer, position) in answers.iter_mut().zip(exponents.chunks(size.cells())) {
+        if let Draws::Seeded(seed) = draws {
+            player.seed(seed);
+        }
+        let positions = (first..).zip(exponents.chunks(size.cells()));
+        for (answer, (index, position)) in answers.iter_mut().zip(positions) {
             control.check()?;
+            if let Draws::OfGames(seed, games) = draws {
+                // The tiles' sum tells a game's positions apart.
+                let sum = position.iter().map(|&cell| value_of(cell) as u64).sum();
+                player.seed(game_seed(game_seed(seed, games[index]), sum));
+            }
             *answer = ask(&mut *player, position)?;
             control.advance();
         }
@@ -109,6 +127,7 @@ pub(crate) fn answer_each<T: Send>(
     let parts = answers
         .chunks_mut(part)
         .zip(exponents.chunks(part * size.cells()));
+    let parts = (0..).step_by(part).zip(parts);
     workers.run(parts.zip(&mut results), |(part, result)| {
         *result = answer_part(part)
     });

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::block::UNSEEDED;
-use super::{Block, Game, Progress, Referee, Reset};
+use super::{Block, Game, Outcome, Progress, Referee, Reset};
 use crate::rng::{Purpose, Stream, Streams};
 use crate::simd::{NARROW, Simd, WIDE, bit};
 
@@ -107,6 +107,37 @@ impl<G: Game> AnyBlocks<G> {
             let (index, lane) = blocks.locate(game);
             blocks.games[index].start_board_index(lane)
         })
+    }
+
+    #[inline]
+    pub fn is_done(&self, game: usize) -> bool {
+        either_width!(self, blocks => {
+            let (index, lane) = blocks.locate(game);
+            bit(blocks.games[index].done, lane)
+        })
+    }
+
+    #[inline]
+    pub fn task(&self, rules: &G, game: usize) -> G::Task {
+        either_width!(self, blocks => {
+            let (index, lane) = blocks.locate(game);
+            rules.task_in(&blocks.games[index].boards, lane)
+        })
+    }
+
+    pub fn set_task(&mut self, rules: &G, game: usize, task: G::Task) {
+        either_width!(self, blocks => {
+            let (index, lane) = blocks.locate(game);
+            rules.set_task(&mut blocks.games[index].boards, lane, task);
+        });
+    }
+
+    #[inline]
+    pub fn choose(&mut self, rules: &G, game: usize, outcome: Outcome) {
+        either_width!(self, blocks => {
+            let (index, lane) = blocks.locate(game);
+            rules.choose(&mut blocks.games[index].boards, lane, outcome);
+        });
     }
 
     pub fn is_unseeded(&self, game: usize) -> bool {

@@ -5,6 +5,7 @@
 
 mod block;
 mod blocks;
+mod choice;
 mod counter;
 mod limits;
 mod observation;
@@ -26,6 +27,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use block::{Block, Progress};
+pub use choice::{Chooser, Outcome};
 pub use limits::{IllegalMove, Limits};
 pub use observation::{Form, Number, Observations, Presentation, RenderMode, value_of};
 pub use recording::Recording;
@@ -38,7 +40,7 @@ pub use vector::{Autoreset, MAX_GAMES, VecEnv, VecSettings};
 pub use view::{Buffers, Extras, Outputs, Shape, View};
 pub use workers::{MAX_THREADS, Workers};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::rng::Stream;
 use crate::simd::{Simd, Words};
 
@@ -46,7 +48,9 @@ use crate::simd::{Simd, Words};
 pub trait Game: Clone + Send + Sync + 'static {
     const FORMATS: Formats;
 
-    type Settings: Clone + Serialize + DeserializeOwned + Send + Sync;
+    type Settings: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync;
+    /// The settings that a reset can change, and that may differ among the games of a batch.
+    type Task: Copy + Default + PartialEq + Serialize + DeserializeOwned + Send + Sync;
     /// It converts to its number.
     type Action: Copy + Default + Display + Into<usize> + Send + Sync;
     /// One game's position.
@@ -138,6 +142,38 @@ pub trait Game: Clone + Send + Sync + 'static {
         block: &Block<Self, L>,
         extras: Extras<'_>,
     );
+
+    // The rest is for a game that has tasks, or that lets a caller choose in place of chance.
+
+    /// The task of its settings.
+    fn task(&self) -> Self::Task {
+        Self::Task::default()
+    }
+    /// The game that its settings would make with this task, if they allow it.
+    fn with_task(&self, _task: Self::Task) -> Result<Self> {
+        Ok(self.clone())
+    }
+    /// A lane's task, which is that of the settings until it is set.
+    fn task_in<const L: usize>(&self, _boards: &Self::Boards<L>, _lane: usize) -> Self::Task {
+        self.task()
+    }
+    fn set_task<const L: usize>(&self, _: &mut Self::Boards<L>, _lane: usize, _task: Self::Task) {}
+    /// The index of a board that every task refuses as a start, if it refuses any of them.
+    fn furthest(_boards: &[Self::Board]) -> usize {
+        0
+    }
+
+    /// Makes a move on each of these boards, which are cells one after another, and leaves out what
+    /// chance would add.
+    fn afterstates(&self, _cells: &[u8], _actions: &[Self::Action]) -> Result<Vec<u8>> {
+        Err(Error::Invalid("this game's chance cannot be chosen".into()))
+    }
+    /// Refuses what cannot follow this afterstate.
+    fn check_outcome(&self, _afterstate: &[u8], _outcome: Outcome) -> Result<()> {
+        Ok(())
+    }
+    /// Has the next [`Self::play`] give this lane that outcome. It uses up the same draws.
+    fn choose<const L: usize>(&self, _: &mut Self::Boards<L>, _lane: usize, _outcome: Outcome) {}
 }
 
 /// A reward: `f64` for a single game, `f32` in a batch.

@@ -1,8 +1,9 @@
-//! An episode kept as its start and its actions. The random stream gives the rest.
+//! An episode kept as its start and its actions. The random stream gives the rest, apart
+//! from outcomes that were chosen.
 
 use std::sync::Arc;
 
-use super::{Env, Game, Progress};
+use super::{Env, Game, Outcome, Progress};
 use crate::control::Control;
 use crate::error::Result;
 use crate::rng::Stream;
@@ -16,10 +17,20 @@ pub struct Recording<G: Game> {
     pub progress: Progress,
     /// Of every step, illegal ones included.
     pub actions: Vec<G::Action>,
+    /// Of the steps up to the last whose outcome was chosen.
+    pub chosen: Vec<Option<Outcome>>,
     /// The board and the stream before the last step, for views that animate it.
     pub previous: Option<(G::Board, Stream)>,
     /// The game right after some of its legal moves, with the number of steps that led there.
     pub checkpoints: Vec<(usize, G::Board, Progress)>,
+}
+
+impl<G: Game> Recording<G> {
+    /// Each step's action, with its outcome if that was chosen.
+    pub fn steps(&self) -> impl Iterator<Item = (G::Action, Option<Outcome>)> {
+        let chosen = self.chosen.iter().copied().chain(std::iter::repeat(None));
+        self.actions.iter().copied().zip(chosen)
+    }
 }
 
 impl<G: Game> Env<G> {
@@ -35,19 +46,24 @@ impl<G: Game> Env<G> {
             board: self.board(),
             progress: self.block.progress(0),
             actions: Vec::new(),
+            chosen: Vec::new(),
             previous: None,
             checkpoints: Vec::new(),
         }));
     }
 
     /// Notes a step that is about to be made.
-    pub(super) fn record_step(&mut self, action: G::Action) {
+    pub(super) fn record_step(&mut self, action: G::Action, chosen: Option<Outcome>) {
         let (board, progress) = (self.board(), self.block.progress(0));
         let Some(recording) = &mut self.recording else {
             return;
         };
         if progress.moves.is_multiple_of(MOVES_PER_CHECKPOINT) && !progress.illegal {
             (recording.checkpoints).push((recording.actions.len(), board.clone(), progress));
+        }
+        if chosen.is_some() {
+            recording.chosen.resize(recording.actions.len(), None);
+            recording.chosen.push(chosen);
         }
         recording.actions.push(action);
         recording.previous = Some((board, progress.stream));
@@ -71,9 +87,9 @@ impl<G: Game> Env<G> {
             recording.progress,
         )?;
         env.record();
-        for (index, &action) in recording.actions[..steps].iter().enumerate() {
+        for (index, (action, chosen)) in recording.steps().take(steps).enumerate() {
             control.check()?;
-            env.step(action)
+            env.repeat(action, chosen)
                 .map_err(|error| error.within(format!("step {}", index + 1)))?;
         }
         Ok(env)
@@ -107,12 +123,16 @@ impl<G: Game> Env<G> {
         let (steps, board, progress) =
             (checkpoints.pop()).unwrap_or_else(|| (0, recording.board.clone(), recording.progress));
         let actions = recording.actions.split_off(steps);
+        let mut chosen = (recording
+            .chosen
+            .split_off(steps.min(recording.chosen.len())))
+        .into_iter();
         self.block = Self::placed(Arc::clone(&self.referee), &board, progress).block;
         for action in actions {
             if self.moves().wrapping_add(1) == moves {
                 break;
             }
-            self.step(action)?;
+            self.repeat(action, chosen.next().flatten())?;
         }
         if let Some(recording) = &mut self.recording {
             recording.previous = None;

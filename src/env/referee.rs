@@ -1,5 +1,7 @@
 //! How episodes start and end, for one game and for many alike.
 
+use std::sync::Arc;
+
 use super::block::MAX_SAVED_SCORE;
 use super::{Block, Game, IllegalMove, Limits, Progress, Real, StartBoards};
 use crate::error::{Error, Result};
@@ -50,7 +52,7 @@ impl<'a, Board> Reset<'a, Board> {
 }
 
 /// What a step gave each lane.
-pub struct Outcome<R, M, const L: usize> {
+pub struct Verdict<R, M, const L: usize> {
     pub rewards: [R; L],
     pub terminated: M,
     pub truncated: M,
@@ -60,7 +62,7 @@ pub struct Outcome<R, M, const L: usize> {
 pub struct Referee<G: Game> {
     pub game: G,
     pub limits: Limits,
-    pub curriculum: Option<StartBoards<G::Board>>,
+    pub curriculum: Option<Arc<StartBoards<G::Board>>>,
 }
 
 impl<G: Game> Referee<G> {
@@ -82,13 +84,37 @@ impl<G: Game> Referee<G> {
     }
 
     pub fn with_curriculum(&self, curriculum: Option<StartBoards<G::Board>>) -> Result<Self> {
-        let curriculum = curriculum.map(StartBoards::prepared).transpose()?;
+        let curriculum = curriculum.map(|it| it.prepared(G::furthest)).transpose()?;
         self.check_starts("boards", curriculum.as_ref().map_or(&[], |it| &it.boards))?;
         Ok(Self {
             game: self.game.clone(),
             limits: self.limits,
-            curriculum,
+            curriculum: curriculum.map(Arc::new),
         })
+    }
+
+    /// The referee of a game that was made with this task.
+    pub fn with_task(&self, task: G::Task) -> Result<Self> {
+        let game = self.game.with_task(task)?;
+        if let Some(curriculum) = &self.curriculum {
+            let index = curriculum.furthest;
+            let checked = game.check_start(&curriculum.boards[index]);
+            checked.map_err(|error| error.within(format!("start board {index}")))?;
+        }
+        Ok(Self {
+            game,
+            limits: self.limits,
+            curriculum: self.curriculum.clone(),
+        })
+    }
+
+    /// Has the referee of this task `check` something.
+    #[inline]
+    pub fn under(&self, task: G::Task, check: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        match task == self.game.task() {
+            true => check(self),
+            false => check(&self.with_task(task)?),
+        }
     }
 
     pub fn check_reset(&self, reset: &Reset<G::Board>) -> Result<()> {
@@ -218,7 +244,7 @@ impl<G: Game> Referee<G> {
         block: &mut Block<G, L>,
         actions: &[G::Action; L],
         playing: u64,
-    ) -> Outcome<R, S::Mask, L> {
+    ) -> Verdict<R, S::Mask, L> {
         let playing = simd.mask(playing);
         let moving = playing & self.game.allows(simd, &block.boards, actions);
         let illegal = playing & !moving;
@@ -244,7 +270,7 @@ impl<G: Game> Referee<G> {
         let truncated = playing & self.spend_limits(simd, block, playing, illegal);
         block.done |= (terminated | truncated).bits();
         block.illegal = illegal.bits();
-        Outcome {
+        Verdict {
             rewards,
             terminated,
             truncated,

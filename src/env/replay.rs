@@ -40,9 +40,10 @@ impl<G: Game> Replay<G> {
     pub fn visit(&self, control: &Control, mut visit: impl FnMut(usize, &Env<G>)) -> Result<()> {
         let mut game = self.end.rewound(0, control)?;
         visit(0, &game);
-        for (index, &action) in self.actions().iter().enumerate() {
+        let steps = self.end.recording.iter().flat_map(|it| it.steps());
+        for (index, (action, chosen)) in steps.enumerate() {
             control.check()?;
-            game.step(action)?;
+            game.repeat(action, chosen)?;
             visit(index + 1, &game);
         }
         Ok(())

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Autoreset, Env, Game, Progress, Recording, Replay, StartBoards, VecEnv, VecSettings};
+use super::{
+    Autoreset, Env, Game, Outcome, Progress, Recording, Replay, StartBoards, VecEnv, VecSettings,
+};
 use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::json::{check_format, parse_under, write, write_under};
@@ -96,6 +98,9 @@ struct SavedRecording<G: Game> {
     progress: Progress,
     /// Each step's number, in as many digits as the game's last action has.
     actions: String,
+    /// Those that were chosen, with null for the other steps before the last of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    outcomes: Vec<Option<Outcome>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -108,6 +113,9 @@ struct SavedBatch<G: Game> {
     autoreset: Autoreset,
     threads: Option<usize>,
     games: Vec<(G::Board, Progress, Stream)>,
+    /// Each game's, if any differs from that of the settings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tasks: Option<Vec<G::Task>>,
 }
 
 fn digits(actions: usize) -> u32 {
@@ -124,6 +132,7 @@ impl<G: Game> SavedRecording<G> {
             board: recording.board.clone(),
             progress: recording.progress,
             actions: text.collect(),
+            outcomes: recording.chosen.clone(),
         }
     }
 
@@ -152,10 +161,15 @@ impl<G: Game> SavedRecording<G> {
             .map(action);
         let actions = actions.collect::<Result<Vec<_>>>()?;
         let steps = actions.len();
+        if self.outcomes.len() > steps {
+            let got = self.outcomes.len();
+            return Err(Error::must_be("outcomes", "no more than the actions", got));
+        }
         game.recording = Some(Box::new(Recording {
             board: self.board,
             progress: self.progress,
             actions,
+            chosen: self.outcomes,
             previous: None,
             checkpoints: Vec::new(),
         }));
@@ -197,7 +211,7 @@ impl<G: Game> Env<G> {
             format: format.into(),
             version: VERSION,
             settings: self.settings().clone(),
-            start_boards: self.referee.curriculum.clone(),
+            start_boards: self.referee.curriculum.as_deref().cloned(),
             board: self.board(),
             progress: self.block.progress(0),
             recording: recording.map(|each| SavedRecording::of(each, self.shape().actions)),
@@ -262,10 +276,12 @@ impl<G: Game> VecEnv<G> {
             format: G::FORMATS.batch.into(),
             version: VERSION,
             settings: self.settings().clone(),
-            start_boards: self.referee.curriculum.clone(),
+            start_boards: self.referee.curriculum.as_deref().cloned(),
             autoreset: self.vec_settings.autoreset,
             threads: self.vec_settings.threads,
             games: (0..self.num_envs()).map(game).collect::<Result<_>>()?,
+            tasks: (self.tasks().any(|task| task != self.referee.game.task()))
+                .then(|| self.tasks().collect()),
         };
         write_under(&saved, control)
     }
@@ -286,7 +302,8 @@ impl<G: Game> VecEnv<G> {
                 threads: saved.threads,
                 backend: None,
             };
-            Self::restored(referee, &saved.games, vec_settings, control)
+            let tasks = saved.tasks.as_deref();
+            Self::restored(referee, &saved.games, tasks, vec_settings, control)
         };
         read().map_err(|error| error.within("cannot load the saved batch"))
     }

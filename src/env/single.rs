@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::block::UNSEEDED;
 use super::view::ViewWriter;
 use super::{
-    Block, Curriculum, Game, Observations, Progress, Recording, Referee, Reset, Shape, StartBoards,
-    View,
+    Block, Curriculum, Game, Observations, Outcome, Progress, Recording, Referee, Reset, Shape,
+    StartBoards, View,
 };
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream, entropy};
@@ -79,7 +79,7 @@ impl<G: Game> Env<G> {
         env
     }
 
-    /// The settings it was made with.
+    /// The settings in force.
     pub fn settings(&self) -> &G::Settings {
         self.referee.game.settings()
     }
@@ -106,8 +106,24 @@ impl<G: Game> Env<G> {
         Ok(())
     }
 
+    /// Starts an episode, and plays as a game that was made with this task from then on.
+    pub fn reset_to(&mut self, task: G::Task, reset: Reset<G::Board>) -> Result<()> {
+        if task != self.referee.game.task() {
+            let referee = self.referee.with_task(task)?;
+            referee.check_reset(&reset)?;
+            self.referee = Arc::new(referee);
+        }
+        self.reset(reset)
+    }
+
     /// Plays one move. Fails once the episode has ended.
     pub fn step(&mut self, action: G::Action) -> Result<Step> {
+        self.check_step(action)?;
+        Ok(self.make_step(action, None))
+    }
+
+    #[inline]
+    pub(super) fn check_step(&self, action: G::Action) -> Result<()> {
         if self.done() {
             return Err(Error::ResetNeeded { game: None });
         }
@@ -118,17 +134,24 @@ impl<G: Game> Env<G> {
                 action: action.to_string(),
             });
         }
+        Ok(())
+    }
+
+    pub(super) fn make_step(&mut self, action: G::Action, chosen: Option<Outcome>) -> Step {
         self.note_change(None);
         if self.recording.is_some() {
-            self.record_step(action);
+            self.record_step(action, chosen);
         }
-        let outcome = self.referee.step(Scalar, &mut self.block, &[action], 1);
-        Ok(Step {
-            reward: outcome.rewards[0],
-            terminated: outcome.terminated,
-            truncated: outcome.truncated,
+        if let Some(outcome) = chosen {
+            self.referee.game.choose(&mut self.block.boards, 0, outcome);
+        }
+        let verdict = self.referee.step(Scalar, &mut self.block, &[action], 1);
+        Step {
+            reward: verdict.rewards[0],
+            terminated: verdict.terminated,
+            truncated: verdict.truncated,
             illegal: bit(self.block.illegal, 0),
-        })
+        }
     }
 
     /// The same position with a new random stream, so that a search cannot see what is coming.

@@ -26,6 +26,9 @@ pub struct StartBoards<Board> {
     /// The sum of the weights up to and with each, as a share of all.
     #[serde(skip)]
     shares: Vec<f64>,
+    /// As [`Game::furthest`](super::Game::furthest) gives it.
+    #[serde(skip)]
+    pub(super) furthest: usize,
 }
 
 impl<Board> From<Curriculum<Board>> for StartBoards<Board> {
@@ -46,15 +49,17 @@ impl<Board> StartBoards<Board> {
             probability,
             weights,
             shares: Vec::new(),
+            furthest: 0,
         }
     }
 
     /// Checks all but the boards themselves, and makes it ready for [`Self::pick`].
-    pub(super) fn prepared(mut self) -> Result<Self> {
+    pub(super) fn prepared(mut self, furthest: fn(&[Board]) -> usize) -> Result<Self> {
         check_probability("probability", self.probability)?;
         if self.boards.is_empty() {
             return Err(Error::must_be("boards", "at least one position", "none"));
         }
+        self.furthest = furthest(&self.boards);
         let Some(weights) = &self.weights else {
             return Ok(self);
         };

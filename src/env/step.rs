@@ -35,13 +35,13 @@ impl<G: Game> BatchStep<'_, G> {
                 restart(referee, block, lane);
             }
 
-            let outcome = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
-            write_front(&mut outputs.rewards[first..], &outcome.rewards);
+            let verdict = referee.step::<f32, _, _>(simd, block, &padded(actions), playing);
+            write_front(&mut outputs.rewards[first..], &verdict.rewards);
             write_front(
                 &mut outputs.terminated[first..],
-                &outcome.terminated.flags(),
+                &verdict.terminated.flags(),
             );
-            write_front(&mut outputs.truncated[first..], &outcome.truncated.flags());
+            write_front(&mut outputs.truncated[first..], &verdict.truncated.flags());
 
             if let Some(view) = &mut outputs.final_view {
                 self.writer.write_out_of_line(simd, block, view, first);

@@ -99,18 +99,24 @@ impl<G: Game> VecEnv<G> {
         Ok(envs)
     }
 
-    /// The inverse of [`Self::saved`].
+    /// The inverse of [`Self::saved`]. Without `tasks`, the games have that of the settings.
     pub(crate) fn restored(
         referee: Referee<G>,
         saved: &[(G::Board, Progress, Stream)],
+        tasks: Option<&[G::Task]>,
         vec_settings: VecSettings,
         control: &Control,
     ) -> Result<Self> {
         let mut envs = Self::blank(referee, saved.len(), vec_settings)?;
+        if let Some(tasks) = tasks.filter(|tasks| tasks.len() != saved.len()) {
+            return Err(Error::must_be("tasks", "one for each game", tasks.len()));
+        }
         for (game, (board, progress, sampler)) in saved.iter().enumerate() {
             control.check()?;
-            let checked = envs.referee.check_saved(board, progress);
+            let task = tasks.map_or(envs.referee.game.task(), |tasks| tasks[game]);
+            let checked = (envs.referee).under(task, |it| it.check_saved(board, progress));
             checked.map_err(|error| error.within(format!("game {game}")))?;
+            envs.blocks.set_task(&envs.referee.game, game, task);
             envs.blocks.place(&envs.referee, game, board, *progress);
             envs.blocks.set_sampler(game, *sampler);
         }
@@ -128,9 +134,18 @@ impl<G: Game> VecEnv<G> {
         self.games.div_ceil(self.backend.lanes())
     }
 
-    /// The settings of its games.
+    /// The settings it was made with.
     pub fn settings(&self) -> &G::Settings {
         self.referee.game.settings()
+    }
+
+    /// Each game's task.
+    pub fn tasks(&self) -> impl Iterator<Item = G::Task> + Clone {
+        (0..self.games).map(|game| self.task(game))
+    }
+
+    pub(crate) fn task(&self, game: usize) -> G::Task {
+        self.blocks.task(&self.referee.game, game)
     }
 
     /// How much there is to see of each game.
@@ -154,23 +169,31 @@ impl<G: Game> VecEnv<G> {
     /// If the batch has no such game.
     pub fn game(&self, game: usize) -> Env<G> {
         let (board, progress, _) = self.saved(game);
+        let referee = match self.task(game) {
+            task if task == self.referee.game.task() => Arc::clone(&self.referee),
+            task => Arc::new(self.referee.with_task(task).expect("it was checked")),
+        };
         Env {
             change: Change::None,
-            ..Env::placed(Arc::clone(&self.referee), &board, progress)
+            ..Env::placed(referee, &board, progress)
         }
     }
 
     /// Takes back games that [`Self::game`] gave out, each with its index.
     pub(crate) fn set_games(&mut self, envs: &[(usize, Env<G>)]) -> Result<()> {
-        if !envs
-            .iter()
-            .all(|(_, env)| Arc::ptr_eq(&self.referee, &env.referee))
-        {
+        let curriculum = |referee: &Referee<G>| referee.curriculum.as_ref().map(Arc::as_ptr);
+        let is_ours = |env: &Env<G>| {
+            let under_our_task = env.referee.game.with_task(self.referee.game.task());
+            under_our_task.is_ok_and(|game| game.settings() == self.settings())
+                && curriculum(&env.referee) == curriculum(&self.referee)
+        };
+        if !envs.iter().all(|(_, env)| is_ours(env)) {
             return Err(Error::Invalid(
-                "a game in a batch cannot have settings of its own".into(),
+                "a game in a batch cannot have settings of its own, beyond those of reset".into(),
             ));
         }
         for (game, env) in envs {
+            (self.blocks).set_task(&self.referee.game, *game, env.referee.game.task());
             self.blocks
                 .place(&self.referee, *game, &env.board(), env.block.progress(0));
             if let Change::Seeded(seed) = env.change {
@@ -226,7 +249,12 @@ impl<G: Game> VecEnv<G> {
         &mut self,
         curriculum: Option<StartBoards<G::Board>>,
     ) -> Result<()> {
-        self.referee = Arc::new(self.referee.with_curriculum(curriculum)?);
+        let referee = self.referee.with_curriculum(curriculum)?;
+        for (game, task) in self.tasks().enumerate() {
+            let checked = referee.under(task, |_| Ok(()));
+            checked.map_err(|error| error.within(format!("game {game}")))?;
+        }
+        self.referee = Arc::new(referee);
         Ok(())
     }
 
@@ -243,7 +271,19 @@ impl<G: Game> VecEnv<G> {
     where
         G::Board: 'a,
     {
-        for (game, reset) in resets.clone() {
+        self.reset_to(resets.map(|(game, reset)| (game, None, reset)))
+    }
+
+    /// As [`Self::reset`]. A game that is given a task plays as one that was made with it from then
+    /// on, and the others keep theirs.
+    pub fn reset_to<'a>(
+        &mut self,
+        resets: impl Iterator<Item = (usize, Option<G::Task>, Reset<'a, G::Board>)> + Clone,
+    ) -> Result<()>
+    where
+        G::Board: 'a,
+    {
+        for (game, task, reset) in resets.clone() {
             if game >= self.games {
                 return Err(Error::must_be(
                     "a game's index",
@@ -251,10 +291,16 @@ impl<G: Game> VecEnv<G> {
                     game,
                 ));
             }
-            let checked = self.referee.check_reset(&reset);
+            let task = task.unwrap_or_else(|| self.task(game));
+            let checked = self.referee.under(task, |it| it.check_reset(&reset));
             checked.map_err(|error| error.within(format!("game {game}")))?;
         }
-        self.reset_unchecked(resets);
+        for (game, task, _) in resets.clone() {
+            if let Some(task) = task {
+                self.blocks.set_task(&self.referee.game, game, task);
+            }
+        }
+        self.reset_unchecked(resets.map(|(game, _, reset)| (game, reset)));
         Ok(())
     }
 
@@ -304,6 +350,19 @@ impl<G: Game> VecEnv<G> {
                 writer.write_out_of_line(simd, block, &mut view, index * self.backend.lanes());
             }
         });
+    }
+
+    /// Each game's cells, one game after another.
+    pub(crate) fn cells(&self) -> Vec<u8> {
+        let each = self.shape().size.cells();
+        let mut cells = vec![0; self.games * each];
+        dispatch!(self.backend, simd => {
+            for (index, block) in self.blocks.on(simd).games.iter().enumerate() {
+                let first = index * self.backend.lanes() * each;
+                self.referee.game.write_cells(simd, &block.boards, &mut cells[first..]);
+            }
+        });
+        cells
     }
 
     /// Writes, for each game and action, 1 if it is legal and 0 if not.
@@ -405,7 +464,7 @@ impl<G: Game> VecEnv<G> {
         self.workers.run(jobs, work);
     }
 
-    fn check_step(&self, actions: &[G::Action]) -> Result<()> {
+    pub(super) fn check_step(&self, actions: &[G::Action]) -> Result<()> {
         if actions.len() != self.games {
             let allowed = format!("one for each of the {} games", self.games);
             return Err(Error::must_be("actions", allowed, actions.len()));

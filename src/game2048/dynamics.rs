@@ -1,9 +1,11 @@
 //! 2048 as a [`Game`]: the kernel's parts, put in order.
 
 use super::board::MAX_INPUT_EXPONENT;
-use super::kernel::{self, Scratch, Spawn, Tally};
-use super::{Action, Board, Game2048, Rules, Settings, Size, original};
-use crate::env::{Block, Extras, Form, Formats, Game, Presentation, Real, Referee, Shape};
+use super::kernel::{self, Chosen, Scratch, Spawn, Tally};
+use super::positions::check_outcome;
+use super::task::Tasks;
+use super::{Action, Board, Game2048, Positions, Rules, Settings, Size, Task, original};
+use crate::env::{Block, Extras, Form, Formats, Game, Outcome, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Stream};
 use crate::simd::{Lanes, Mask, Plane, Planes, Simd, fill, padded, write_front};
@@ -26,16 +28,20 @@ pub struct Boards<const L: usize> {
     streaks: Plane<L>,
     /// The exponents, a plane for each cell.
     cells: Planes<L>,
+    /// None while every lane has the task of the settings.
+    pub(super) tasks: Option<Box<Tasks<L>>>,
+    /// For the next move only.
+    chosen: Option<Box<Chosen<L>>>,
 }
 
 impl Dynamics {
-    /// The move, its new tile, the legal moves and the points. Where `size` and `rules` are constants,
-    /// it compiles to a kernel for them alone.
+    /// The move, its new tile, the legal moves and the points. Where `size`, `rules` and `chosen` are
+    /// constants, it compiles to a kernel for them alone.
     #[inline(always)]
     fn advance<R: Real, S: Simd<L>, const L: usize>(
         &self,
         simd: S,
-        (size, rules): (Size, &Rules),
+        (size, rules, chosen): (Size, &Rules, Option<&Chosen<L>>),
         block: &mut Block<Self, L>,
         actions: &[Action; L],
         moving: S::Mask,
@@ -70,14 +76,20 @@ impl Dynamics {
             }
             None => (moving, simd.mask(0)),
         };
+        let chances = match &boards.tasks {
+            Some(tasks) => simd.load_words(&tasks.fours),
+            None => simd.splat_words(self.four.0),
+        };
         // The choice is another long chain, and the streams and the points run beside it.
-        let (spawn, made) = (
-            Spawn::choose(simd, cells, draws, self.four),
-            tally.largest(),
-        );
+        let (spawn, made) = (Spawn::choose(simd, cells, draws, chances), tally.largest());
         streams.advance(simd, spawning);
         let rewards = tally.finish(moving, scores);
-        let tiles = spawn.place(simd, cells, spawning, fours);
+        let (mut placed, mut drawing) = (simd.splat(0), spawning);
+        if let Some(chosen) = chosen {
+            placed = chosen.place(simd, cells, spawning);
+            drawing = spawning & placed.equals(simd.splat(0));
+        }
+        let tiles = placed | spawn.place(simd, cells, drawing, fours);
         boards.largest = simd.load(&boards.largest).max(made).max(tiles).plane();
         boards.legal = kernel::legal_moves(simd, size, cells).plane();
         rewards
@@ -119,6 +131,7 @@ impl Game for Dynamics {
     };
 
     type Settings = Settings;
+    type Task = Task;
     type Action = Action;
     type Board = Board;
     type Boards<const L: usize> = Boards<L>;
@@ -169,6 +182,8 @@ impl Game for Dynamics {
             largest: [0; L],
             streaks: [0; L],
             cells: Planes::zeroed(self.settings.size.cells()),
+            tasks: None,
+            chosen: None,
         }
     }
 
@@ -235,15 +250,16 @@ impl Game for Dynamics {
     fn deal<const L: usize>(&self, boards: &mut Boards<L>, lane: usize, stream: &mut Stream) {
         boards.streaks[lane] = 0;
         let (size, cells) = (self.settings.size, boards.cells.get_mut());
+        let four = (boards.tasks.as_ref()).map_or(self.four, |tasks| Chance(tasks.fours[lane]));
         boards.largest[lane] = match self.settings.rules.start_tiles {
             // Spelled out, the usual deals unroll.
             2 => {
-                specialise!(size => kernel::deal(&mut cells[..size.cells()], lane, 2, self.four, stream))
+                specialise!(size => kernel::deal(&mut cells[..size.cells()], lane, 2, four, stream))
             }
             1 => {
-                specialise!(size, [4] => kernel::deal(&mut cells[..size.cells()], lane, 1, self.four, stream))
+                specialise!(size, [4] => kernel::deal(&mut cells[..size.cells()], lane, 1, four, stream))
             }
-            tiles => kernel::deal(cells, lane, tiles, self.four, stream),
+            tiles => kernel::deal(cells, lane, tiles, four, stream),
         };
     }
 
@@ -296,16 +312,20 @@ impl Game for Dynamics {
         }
         let Settings { size, rules, .. } = &self.settings;
         let size = *size;
-        let rewards = if rules.moves_classically() {
-            specialise!(simd, size, [4, 3, 5] => self.advance(simd, (size, &Rules::CLASSIC), block, actions, moving))
+        let rewards = if rules.moves_classically() && block.boards.chosen.is_none() {
+            specialise!(simd, size, [4, 3, 5] => self.advance(simd, (size, &Rules::CLASSIC, None), block, actions, moving))
         } else {
-            specialise!(simd, size, [4] => self.advance(simd, (size, rules), block, actions, moving))
+            let chosen = block.boards.chosen.take();
+            specialise!(simd, size, [4] => self.advance(simd, (size, rules, chosen.as_deref()), block, actions, moving))
         };
 
         let mut over = simd.load(&block.boards.legal).equals(simd.splat(0));
         if self.settings.stop_at_target {
-            let below_target = simd.splat(self.settings.target.ilog2() as u8 - 1);
-            over = over | simd.load(&block.boards.largest).exceeds(below_target);
+            let targets = match &block.boards.tasks {
+                Some(tasks) => simd.load(&tasks.targets),
+                None => simd.splat(self.settings.target.ilog2() as u8),
+            };
+            over = over | !targets.exceeds(simd.load(&block.boards.largest));
         }
         (over, rewards)
     }
@@ -339,5 +359,52 @@ impl Game for Dynamics {
     ) {
         write_front(max_tiles, &simd.powers(simd.load(&block.boards.largest)));
         fill::<_, L>(streaks, |lane| block.boards.streaks[lane].into());
+    }
+
+    #[inline]
+    fn task(&self) -> Task {
+        Task::of(&self.settings)
+    }
+
+    fn with_task(&self, task: Task) -> Result<Self> {
+        let mut settings = self.settings.clone();
+        (settings.rules.four_probability, settings.target) = (task.four_probability, task.target);
+        Ok(Self::referee(settings)?.game)
+    }
+
+    #[inline]
+    fn task_in<const L: usize>(&self, boards: &Boards<L>, lane: usize) -> Task {
+        (boards.tasks.as_ref()).map_or_else(|| self.task(), |tasks| tasks.get(lane))
+    }
+
+    fn set_task<const L: usize>(&self, boards: &mut Boards<L>, lane: usize, task: Task) {
+        if task != self.task_in(boards, lane) {
+            let all_alike = || Tasks::all(self.task()).into();
+            boards.tasks.get_or_insert_with(all_alike).set(lane, task);
+        }
+    }
+
+    fn furthest(boards: &[Board]) -> usize {
+        let largest = |&index: &usize| boards[index].exponents().iter().max();
+        (0..boards.len()).max_by_key(largest).unwrap_or(0)
+    }
+
+    fn afterstates(&self, cells: &[u8], actions: &[Action]) -> Result<Vec<u8>> {
+        let Settings { size, rules, .. } = self.settings;
+        rules.check_no_combo("spawn")?;
+        let (mut after, mut points) = (vec![0; cells.len()], vec![0; actions.len()]);
+        Positions::of_games(size, cells, rules)?.slide(actions, &mut after, &mut points);
+        Ok(after)
+    }
+
+    #[inline]
+    fn check_outcome(&self, afterstate: &[u8], outcome: Outcome) -> Result<()> {
+        check_outcome(self.settings.size, afterstate, outcome)
+    }
+
+    #[inline]
+    fn choose<const L: usize>(&self, boards: &mut Boards<L>, lane: usize, outcome: Outcome) {
+        let chosen = boards.chosen.get_or_insert_with(|| Chosen::NONE.into());
+        chosen.set(lane, outcome);
     }
 }

@@ -7,12 +7,14 @@ mod encoding;
 mod kernel;
 mod motion;
 mod mover;
+mod orientation;
 mod original;
 mod positions;
 mod rules;
 mod settings;
 mod state_arrays;
 mod symmetry;
+mod task;
 
 pub use action::Action;
 pub use board::Board;
@@ -25,6 +27,7 @@ pub use rules::Rules;
 pub use settings::{Reward, Settings};
 pub(crate) use state_arrays::{StateArrays, StateEngine};
 pub use symmetry::Symmetry;
+pub use task::Task;
 
 use crate::env::{Env, VecEnv};
 pub(crate) use crate::size::Size;

@@ -123,7 +123,8 @@ impl<const N: usize> Mover<N> {
     #[inline]
     pub fn spawn(&self, mut after: [u8; N], stream: &mut Stream) -> [u8; N] {
         let (planes, draw) = (self.planes(&mut after), Scalar.splat_words(stream.draw()));
-        Spawn::choose(Scalar, planes, draw, self.four).place(Scalar, planes, true, false);
+        let four = Scalar.splat_words(self.four.0);
+        Spawn::choose(Scalar, planes, draw, four).place(Scalar, planes, true, false);
         after
     }
 

@@ -2,9 +2,10 @@
 
 use super::board::MAX_INPUT_EXPONENT;
 use super::kernel::{self, Scratch, Spawn, Tally};
+use super::orientation::Orienter;
 use super::{Action, Encoding, Reward, Rules, Size, Symmetry};
 use crate::control::Control;
-use crate::env::Number;
+use crate::env::{Number, Outcome};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Purpose, Stream};
 use crate::simd::{Backend, Plane, Planes, Simd, WIDE, dispatch, padded, unpack, write_front};
@@ -34,7 +35,7 @@ impl<'a> Positions<'a> {
                 got,
             ));
         }
-        let largest = exponents.iter().copied().max().unwrap_or(0);
+        let largest = exponents.iter().copied().fold(0, u8::max);
         if largest > MAX_INPUT_EXPONENT {
             return Err(Error::must_be(
                 "exponents",
@@ -42,6 +43,11 @@ impl<'a> Positions<'a> {
                 largest,
             ));
         }
+        Self::of_games(size, exponents, rules)
+    }
+
+    /// Of whole boards that games hold or that have been checked, under checked rules.
+    pub(crate) fn of_games(size: Size, exponents: &'a [u8], rules: Rules) -> Result<Self> {
         Ok(Self {
             size,
             exponents,
@@ -220,7 +226,12 @@ impl<'a> Positions<'a> {
                 *draw = stream.draw();
             }
             kernel::load_boards(simd, size, boards, planes);
-            let spawn = Spawn::choose(simd, planes, simd.load_words(&draws), four);
+            let spawn = Spawn::choose(
+                simd,
+                planes,
+                simd.load_words(&draws),
+                simd.splat_words(four.0),
+            );
             spawn.place(simd, planes, simd.mask(u64::MAX), simd.mask(0));
             kernel::store_boards(simd, size, planes, &mut spawned[first * size.cells()..]);
         }
@@ -253,6 +264,57 @@ impl<'a> Positions<'a> {
             }
         });
         Ok(())
+    }
+
+    /// Each position with the new tile that has this index in [`Self::spawn_outcomes`]. It fails if
+    /// that cell is taken.
+    pub fn place(&self, outcomes: &[Outcome], placed: &mut [u8]) -> Result<()> {
+        self.check_room(&[(outcomes.len(), 1), (placed.len(), self.size.cells())]);
+        placed.copy_from_slice(self.exponents);
+        let boards = placed.chunks_exact_mut(self.size.cells());
+        for (index, (board, &outcome)) in boards.zip(outcomes).enumerate() {
+            let checked = check_outcome(self.size, board, outcome);
+            checked.map_err(|error| error.within(format!("outcomes, for position {index}")))?;
+            let (cell, tile) = kernel::cell_and_tile(outcome);
+            board[cell] = tile;
+        }
+        Ok(())
+    }
+
+    /// One image of each position: that of its index into [`Symmetry::all`], or with `None` the
+    /// canonical one. On the image, the position's move `a` is the one numbered `actions[a]`.
+    pub fn orient(&self, symmetries: Option<&[u8]>, images: &mut [u8], actions: &mut [[i64; 4]]) {
+        let given = symmetries.map_or(self.count(), <[u8]>::len);
+        self.check_room(&[
+            (given, 1),
+            (images.len(), self.size.cells()),
+            (actions.len(), 1),
+        ]);
+        dispatch!(self.backend, simd => self.orient_on(simd, symmetries, images, actions));
+    }
+
+    #[inline(always)]
+    fn orient_on<S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        symmetries: Option<&[u8]>,
+        images: &mut [u8],
+        actions: &mut [[i64; 4]],
+    ) {
+        let (size, orienter) = (self.size, Orienter::new(self.size));
+        let [mut sources, mut planes] = [(); 2].map(|()| Planes::zeroed(size.cells()));
+        let (sources, planes) = (sources.get_mut(), planes.get_mut());
+        for (first, boards) in self.blocks(L) {
+            kernel::load_boards(simd, size, boards, sources);
+            let chosen = match symmetries {
+                Some(given) => orienter.apply(simd, padded(&given[first..]), sources, planes),
+                None => orienter.canonical(simd, sources, planes),
+            };
+            kernel::store_boards(simd, size, planes, &mut images[first * size.cells()..]);
+            for (actions, &symmetry) in actions[first..].iter_mut().zip(&chosen) {
+                *actions = orienter.actions[usize::from(symmetry)];
+            }
+        }
     }
 
     /// Each position's images, in the order of [`Symmetry::all`].
@@ -297,6 +359,23 @@ impl<'a> Positions<'a> {
         {
             form.encode(self.backend, self.size, boards, out);
         }
+    }
+}
+
+/// Refuses a new tile that is not on an empty cell of this board.
+#[inline]
+pub(super) fn check_outcome(size: Size, board: &[u8], outcome: Outcome) -> Result<()> {
+    #[cold]
+    fn refusal(size: Size, cell: usize, outcome: Outcome) -> Error {
+        let (row, column) = (cell / size.columns(), cell % size.columns());
+        Error::Invalid(match cell < size.cells() {
+            true => format!("outcome {outcome} is on the occupied cell [{row}, {column}]"),
+            false => format!("outcome {outcome} is not on a {size} board"),
+        })
+    }
+    match kernel::cell_and_tile(outcome) {
+        (cell, _) if board.get(cell) == Some(&0) => Ok(()),
+        (cell, _) => Err(refusal(size, cell, outcome)),
     }
 }
 

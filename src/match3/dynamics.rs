@@ -27,6 +27,7 @@ impl Game for Dynamics {
     };
 
     type Settings = Settings;
+    type Task = ();
     type Action = u16;
     type Board = Board;
     type Boards<const L: usize> = [Position; L];

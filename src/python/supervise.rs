@@ -1,6 +1,7 @@
 //! Long calls: they release the GIL, show progress, and stop on Ctrl-C.
 
 use std::panic::resume_unwind;
+use std::sync::OnceLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread;
 use std::time::Duration;
@@ -63,31 +64,31 @@ pub fn supervise<T: Send>(
 pub struct Callbacks<'a> {
     progress: &'a Py<PyAny>,
     control: &'a Control,
-    exception: Option<PyErr>,
+    exception: OnceLock<PyErr>,
 }
 
 impl Callbacks<'_> {
     /// Runs `work` without the GIL. An exception from a callback passes through unchanged.
     pub fn run<T: Send>(
         progress: &Object<'_>,
-        work: impl FnOnce(&mut Callbacks, &Control) -> crate::Result<T> + Send,
+        work: impl FnOnce(&Callbacks, &Control) -> crate::Result<T> + Send,
     ) -> PyResult<T> {
         let (py, progress, control) = (progress.py(), progress.as_unbound(), &Control::default());
-        let mut callbacks = Callbacks {
+        let callbacks = Callbacks {
             progress,
             control,
-            exception: None,
+            exception: OnceLock::new(),
         };
-        let result = py.detach(|| work(&mut callbacks, control));
-        result.map_err(|error| callbacks.exception.unwrap_or_else(|| error.into()))
+        let result = py.detach(|| work(&callbacks, control));
+        result.map_err(|error| (callbacks.exception.into_inner()).unwrap_or_else(|| error.into()))
     }
 
     /// Shows the progress, listens for Ctrl-C, and then runs `callback`.
-    pub fn call(&mut self, callback: impl FnOnce(Python<'_>) -> PyResult<()>) -> crate::Result<()> {
+    pub fn call(&self, callback: impl FnOnce(Python<'_>) -> PyResult<()>) -> crate::Result<()> {
         let called =
             Python::attach(|py| tick(py, self.progress, self.control).and_then(|()| callback(py)));
         called.map_err(|exception| {
-            self.exception = Some(exception);
+            self.exception.get_or_init(|| exception);
             Error::Stopped
         })
     }

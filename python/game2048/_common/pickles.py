@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 PICKLE_VERSION = 1
+# Of an object whose games have chosen tiles. A release without them would play other games.
+CHOSEN_TILES_VERSION = 2
 
 
-def check_pickle(state: Mapping[str, Any]) -> None:
-    if state["version"] != PICKLE_VERSION:
+def check_pickle(state: Mapping[str, Any], latest: int = PICKLE_VERSION) -> None:
+    if state["version"] not in range(1, latest + 1):
         raise ValueError(
             f"the pickle has format version {state['version']}, and this release reads "
-            f"up to {PICKLE_VERSION}: upgrade game2048"
+            f"up to {latest}: upgrade game2048"
         )
 
 

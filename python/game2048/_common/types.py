@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Seed: TypeAlias = SupportsIndex
@@ -13,4 +14,7 @@ Reward: TypeAlias = Literal["score", "log2", "survival"] | Sequence[float] | NDA
 IllegalPolicy: TypeAlias = Literal["noop", "terminate", "raise"]
 Info: TypeAlias = dict[str, Any]
 PathLike: TypeAlias = str | os.PathLike[str]
-Policy: TypeAlias = Callable[[Any, NDArray[Any]], ArrayLike]
+# From observations and masks, and under `game_ids` the games' numbers, to actions.
+Policy: TypeAlias = Callable[..., ArrayLike]
+# From afterstates to an outcome for each.
+Spawn: TypeAlias = Callable[[NDArray[np.uint8]], Any]

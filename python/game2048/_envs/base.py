@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 
 from .._common import old_pickles
 from .._common.numbers import as_floats
-from .._common.pickles import PICKLE_VERSION, check_pickle
+from .._common.pickles import CHOSEN_TILES_VERSION, PICKLE_VERSION, check_pickle
+from .._common.types import Spawn
 from .._views.human import Viewer
 from .options import known_options
 
@@ -25,6 +26,7 @@ class NativeEnv:
     """The Python half of a class whose games live in a native base."""
 
     _np_random_seed: int | None = None
+    _spawn: Spawn | None = None
     _GAME: ClassVar[str]
     # Each setting's name, with the way to change it. `register` adds the constructor's arguments.
     _SETTINGS: ClassVar[Mapping[str, str]] = {}
@@ -34,6 +36,7 @@ class NativeEnv:
     if TYPE_CHECKING:
 
         def _watch(self, watched: bool) -> None: ...
+        def _expect_spawn(self, has_spawn: bool) -> None: ...
         def _save(self) -> Any: ...
         def _load(self, game: str, saved: Any) -> None: ...
         def _settings(self) -> str: ...
@@ -101,11 +104,11 @@ class NativeEnv:
     def _check_episodes_end(self) -> None:
         """Refuses settings under which no episode can end."""
 
-    def _position_options(self) -> tuple[str, ...]:
+    def _reset_options(self) -> tuple[str, ...]:
         raise NotImplementedError
 
     def _our_options(self, options: Mapping[str, Any] | None, *more: str) -> dict[str, Any]:
-        return {} if options is None else known_options(options, (*self._position_options(), *more))
+        return {} if options is None else known_options(options, (*self._reset_options(), *more))
 
     # Building a NumPy generator takes as long as thirty steps, and the game never uses it.
     @cached_property
@@ -116,6 +119,11 @@ class NativeEnv:
     def _seed_np_random(self, seed: int) -> None:
         vars(self)["_np_random_seed"] = seed
         vars(self).pop("_np_random", None)
+
+    def _set_spawn(self, spawn: Spawn | None) -> None:
+        if spawn is not None or self._spawn is not None:
+            self._spawn = spawn
+        self._expect_spawn(spawn is not None)
 
     def _take_render_mode(self) -> None:
         self._set_render_mode(self._saved_settings()["presentation"]["render_mode"])
@@ -144,11 +152,13 @@ class NativeEnv:
 
     def __getstate__(self) -> dict[str, Any]:
         attributes = {name: value for name, value in vars(self).items() if name != "_viewer"}
-        return {"version": PICKLE_VERSION, "native": self._save(), "attributes": attributes}
+        version = PICKLE_VERSION if self._spawn is None else CHOSEN_TILES_VERSION
+        return {"version": version, "native": self._save(), "attributes": attributes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_pickle(state)
+        check_pickle(state, CHOSEN_TILES_VERSION)
         self._load(self._GAME, state["native"])
         vars(self).update(state["attributes"])
         old_pickles.upgrade_env(self)
+        self._expect_spawn(state["version"] == CHOSEN_TILES_VERSION)
         self._watch(self.render_mode == "human")

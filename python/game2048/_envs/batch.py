@@ -135,6 +135,7 @@ class BatchEnv(_core.VecEnv, NativeEnv, VectorEnv[Any, Any, Any]):  # type: igno
     def _template(self) -> SingleEnv:
         template = self._single_class.__new__(self._single_class)
         template.render_mode = self.render_mode
+        template._set_spawn(self._spawn)
         template.observation_space = self.single_observation_space
         template.action_space = self.single_action_space
         return template
@@ -157,6 +158,7 @@ class BatchEnv(_core.VecEnv, NativeEnv, VectorEnv[Any, Any, Any]):  # type: igno
         twin = type(self).__new__(type(self))
         self._copy_into(twin)
         vars(twin).update(vars(self))
+        twin._set_spawn(self._spawn)
         return twin
 
 

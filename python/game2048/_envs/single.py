@@ -58,7 +58,8 @@ class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
         Args:
             seed: From 0 to 2**64 - 1. Without one, the last seed's next episode starts.
             options: `"board"`, or in 2048 `"exponents"`, starts from that position, with an
-                optional `"score"`, and under combo rules `"streak"`.
+                optional `"score"`, and under combo rules `"streak"`. In 2048, `"four_probability"`
+                and `"target"` replace those settings, from this episode on.
         """
         started = self._reset(seed, self._our_options(options))
         if seed is not None:
@@ -142,6 +143,8 @@ class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
 
     def to_json(self) -> str:
         """The whole state as versioned JSON, arguments and random stream included."""
+        if self._spawn is not None:
+            raise ValueError("JSON cannot hold the function spawn: use pickle, or save a replay")
         return self._save()
 
     @classmethod

@@ -70,15 +70,15 @@ class Controller:
         return True
 
     def restart(self) -> None:
-        old = self.env.to_json() if self.env.moves else self._game_to_bring_back()
+        old = self.env._save() if self.env.moves else self._game_to_bring_back()
         self._abandoned = None
         self.env.reset()
         if old is not None:
-            self._abandoned = old, self.env.to_json()
+            self._abandoned = old, self.env._save()
 
     def _game_to_bring_back(self) -> str | None:
         """The game that `restart` left, while the new one is still as it was dealt."""
-        if self._abandoned and not self.env.moves and self._abandoned[1] == self.env.to_json():
+        if self._abandoned and not self.env.moves and self._abandoned[1] == self.env._save():
             return self._abandoned[0]
         return None
 

@@ -1,5 +1,6 @@
 """What all agents share."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
@@ -14,6 +15,7 @@ from .._common.progress import ProgressBar
 from .._envs.single import SingleEnv
 from .._games.game2048.arrays import legal_moves
 from .._games.game2048.rules import RulesLike, checked_rules, native_rules
+from ._adversary import worst_outcomes
 from ._engine import Engine
 from ._policies import play_policy
 
@@ -36,6 +38,8 @@ class Agent:
 
     _GAMES: ClassVar[tuple[str, ...]] = ("2048",)
     _REBUILT_ON_LOAD: ClassVar[tuple[str, ...]] = ("_native",)
+    # False where `act` needs more than the action values.
+    _PLAYS_BEST_VALUE: ClassVar[bool] = True
     game: str = "2048"
     rules: RulesLike = "classic"
 
@@ -88,15 +92,33 @@ class Agent:
     def _play(self, env: SingleEnv, request: _core.PlayRequest) -> _core.Games:
         """Whole games under the settings of `env`, which it has been fitted to."""
         if self._native and not (self._overrides("act") or self._overrides("action_values")):
-            return self._native.play(env, request, native_rules(self.rules))
+            if request.spawn is None:
+                return self._native.play(env, request, native_rules(self.rules))
+            return play_policy(env, request, functools.partial(self._decide, self._native, request))
 
-        def decide(positions: NDArray[np.uint8], _masks: object) -> tuple[Any, Any]:
+        def decide(positions: NDArray[np.uint8], *_: object) -> tuple[Any, Any]:
             if self._overrides("act") and not request.action_values:
                 return self.act(positions), None
             values = self._checked_action_values(positions, request.threads, False)
             return self.act(positions) if self._overrides("act") else values.argmax(-1), values
 
         return play_policy(env, request, decide)
+
+    def _decide(
+        self,
+        engine: Engine,
+        request: _core.PlayRequest,
+        positions: NDArray[np.uint8],
+        _masks: object,
+        ids: NDArray[np.int64],
+    ) -> tuple[Any, Any]:
+        """One step of many games. An agent that samples draws by their seeds, not by its own."""
+        rules, threads = native_rules(self.rules), request.threads
+        question = _core.Question(positions, rules, seed=request.seed, games=ids, threads=threads)
+        if not request.action_values:
+            return engine.act(question), None
+        values = engine.action_values(question)
+        return values.argmax(-1) if self._PLAYS_BEST_VALUE else engine.act(question), values
 
     def _legal_moves(self, exponents: ArrayLike) -> NDArray[np.bool_]:
         return legal_moves(exponents, rules=self.rules)
@@ -152,6 +174,21 @@ class Agent:
             values.max(-1) - np.take_along_axis(values, chosen[..., None], -1)[..., 0]
         )
         return regrets
+
+    def worst_tiles(
+        self, afterstates: ArrayLike, *, threads: int | None = None, progress: bool = True
+    ) -> Any:
+        """For each afterstate, the outcome after which this agent's best move is worth the least.
+
+        Give the method to an environment as `spawn`. Only tiles that its rules can bring count. One
+        that ends the game comes first, and the lowest index breaks a tie. The other arguments are
+        those of `act`.
+        """
+        if self.game != "2048":
+            raise ValueError(f"worst_tiles serves 2048, and this agent plays {self.game}")
+        values = functools.partial(self._checked_action_values, threads=threads, progress=progress)
+        outcomes = worst_outcomes(afterstates, checked_rules(self.rules), values)
+        return outcomes if outcomes.ndim else int(outcomes)
 
     def _checked_action_values(
         self, exponents: ArrayLike, threads: int | None = None, progress: bool = True

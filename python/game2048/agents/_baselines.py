@@ -50,6 +50,8 @@ class Random(_Baseline, Sampling):
         gravity: As on `Match3`.
     """
 
+    _PLAYS_BEST_VALUE = False
+
     seed: Seed | None = None
     _: KW_ONLY
     rules: RulesLike = NO_RULES

@@ -20,7 +20,10 @@ class Engine(Protocol):
         """The move to play in each position."""
 
     def play(self, like: _core.Env, request: _core.PlayRequest, rules: NativeRules) -> _core.Games:
-        """Whole games under `like`'s settings, in which it plans by `rules`."""
+        """Whole games under `like`'s settings, in which it plans by `rules`.
+
+        It is not asked for games whose tiles the user's Python chooses.
+        """
 
 
 class BatchEngine(ABC):
@@ -33,7 +36,7 @@ class BatchEngine(ABC):
         return np.asarray(self.action_values(question).argmax(-1), np.int64)
 
     def play(self, like: _core.Env, request: _core.PlayRequest, rules: NativeRules) -> _core.Games:
-        def decide(positions: NDArray[np.uint8], _masks: object) -> tuple[Any, Any]:
+        def decide(positions: NDArray[np.uint8], *_: object) -> tuple[Any, Any]:
             values = self.action_values(_core.Question(positions, rules))
             return values.argmax(-1), values
 

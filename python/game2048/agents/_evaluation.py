@@ -3,11 +3,12 @@
 import warnings
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._common.progress import ProgressBar
-from .._common.types import Policy, Seed
+from .._common.types import Policy, Seed, Spawn
 from .._envs.registry import classes_of, games_that_take
 from .._envs.single import SingleEnv
 from ._agent import Agent, check_agent
@@ -28,6 +29,7 @@ def evaluate(
     game: str | None = None,
     first_game: int = 0,
     start_boards: ArrayLike | None = None,
+    game_ids: bool = False,
     progress: bool = True,
     **env_arguments: Any,
 ) -> Report:
@@ -47,6 +49,8 @@ def evaluate(
         first_game: Skip this many of the seed's games, to shard an evaluation.
         start_boards: Boards of values. Game `i` starts from board `i` modulo their count, with a
             score of 0.
+        game_ids: Call the function as `policy(obs, mask, ids)`, for a policy with a memory. `ids`
+            holds each row's game number, counted from `first_game`, as int64.
         progress: Show a bar on standard error, once a second has passed.
         env_arguments: Those of `Game2048` or `Match3`. `size`, `rules` and `gravity` default to
             the agent's.
@@ -62,12 +66,13 @@ def evaluate(
             first_game=first_game,
             start_boards=start_boards,
             epsilon=0,
+            spawn=_fitted_spawn(env),
             keeps_steps=False,
             action_values=False,
             threads=threads,
             progress=bar.update,
         )
-        return Report._of_games(env, _play(agent, env, request))
+        return Report._of_games(env, _play(agent, env, request, game_ids))
 
 
 def rollout(
@@ -79,6 +84,7 @@ def rollout(
     epsilon: float = 0.0,
     action_values: bool = False,
     start_boards: ArrayLike | None = None,
+    game_ids: bool = False,
     first_game: int = 0,
     threads: int | None = None,
     progress: bool = True,
@@ -107,12 +113,15 @@ def rollout(
             first_game=first_game,
             start_boards=start_boards,
             epsilon=epsilon,
+            spawn=_fitted_spawn(env),
             keeps_steps=True,
             action_values=action_values,
             threads=threads,
             progress=bar.update,
         )
-        return Trajectories._of_games(env, _play(agent, env, request), start_boards is not None)
+        return Trajectories._of_games(
+            env, _play(agent, env, request, game_ids), start_boards is not None
+        )
 
 
 def _make_env(agent: Agent | Policy, game: str | None, arguments: dict[str, Any]) -> SingleEnv:
@@ -133,15 +142,30 @@ def _make_env(agent: Agent | Policy, game: str | None, arguments: dict[str, Any]
     return env
 
 
-def _play(agent: Agent | Policy, env: SingleEnv, request: _core.PlayRequest) -> _core.Games:
+def _play(
+    agent: Agent | Policy, env: SingleEnv, request: _core.PlayRequest, game_ids: bool
+) -> _core.Games:
+    if not isinstance(game_ids, bool | np.bool_):
+        raise TypeError(f"game_ids must be True or False, got {game_ids!r:.60}")
     if isinstance(agent, Agent):
+        if game_ids:
+            raise ValueError("game_ids needs a function policy(obs, mask, ids), not an agent")
         if env.render_mode == "human":
             warnings.warn("an agent's games are not shown: see game2048.play", stacklevel=3)
         plain = type(env)(**_without_view(env._arguments()))
         return agent._fitted(plain)._play(plain, request)
     if request.action_values:
         raise ValueError("action_values needs an agent: a function gives only its actions")
-    return play_policy(env, request, lambda obs, masks: (agent(obs, masks), None))
+    given = 3 if game_ids else 2
+    return play_policy(env, request, lambda *seen: (agent(*seen[:given]), None))
+
+
+def _fitted_spawn(env: SingleEnv) -> Spawn | None:
+    """An agent that places the tiles takes the game's rules, as one that moves does."""
+    adversary = getattr(env._spawn, "__self__", None)
+    if isinstance(adversary, Agent) and env._spawn == adversary.worst_tiles:
+        return adversary._fitted(env).worst_tiles
+    return env._spawn
 
 
 def _without_view(arguments: dict[str, Any]) -> dict[str, Any]:

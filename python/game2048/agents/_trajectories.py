@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._common.extras import require
-from .._common.pickles import PICKLE_VERSION, check_pickle
+from .._common.pickles import CHOSEN_TILES_VERSION, PICKLE_VERSION, check_pickle
 from .._common.types import PathLike
 from .._envs.registry import classes_of
 from .._envs.replay import Replay
@@ -37,6 +37,9 @@ class Trajectories:
         truncated: bool `(G,)`: a limit ended the game before it was over.
     """
 
+    # For each game, or None if chance placed all the tiles. The positions say which were chosen.
+    _chosen_tiles: NDArray[np.bool_] | None = None
+
     def __init__(self, contents: file.Contents) -> None:
         if not isinstance(contents, file.Contents):
             raise TypeError("Trajectories come from rollout() or Trajectories.load(path)")
@@ -52,6 +55,7 @@ class Trajectories:
         self.truncated: NDArray[np.bool_] = arrays["truncated"]
         self._seeds, self._seconds = arrays["seeds"], arrays["seconds"]
         self._from_start_board = arrays["from_start_board"]
+        self._chosen_tiles = arrays.get("chosen_tiles")
 
     @classmethod
     def _of_games(
@@ -75,6 +79,8 @@ class Trajectories:
         }
         if not arrays["action_values"].size:
             del arrays["action_values"]
+        if env._spawn is not None:
+            arrays["chosen_tiles"] = np.ones(games, bool)
         return cls(file.Contents(env._GAME, env._arguments(), arrays))
 
     def _contents(self) -> file.Contents:
@@ -89,7 +95,7 @@ class Trajectories:
         """The arguments of `reset` that begin this game."""
         start: dict[str, Any] = {"seed": int(self._seeds[game]), "options": None}
         if self._from_start_board[game]:
-            option = "exponents" if "exponents" in self._make_env()._position_options() else "board"
+            option = "exponents" if "exponents" in self._make_env()._reset_options() else "board"
             start["options"] = {option: self.exponents[self.offsets[game]]}
         return start
 
@@ -98,8 +104,18 @@ class Trajectories:
 
     def _play_again(self, env: SingleEnv, game: int) -> Iterator[tuple[Any, ...]]:
         """What `env.reset` returns for this game, and then what each `env.step` does."""
+        steps, count = self._steps_of(game), 0
+
+        def tile_that_came(after: NDArray[np.uint8]) -> list[int]:
+            is_last = steps.start + count == steps.stop
+            board = self.final_exponents[game] if is_last else self.exponents[steps.start + count]
+            cell = int((board != after[0]).argmax())
+            return [2 * cell + int(board.flat[cell] == 2)]
+
+        is_chosen = self._chosen_tiles is not None and self._chosen_tiles[game]
+        env._set_spawn(tile_that_came if is_chosen else None)
         yield env.reset(**self._start_of(game))
-        actions = self.actions[self._steps_of(game)].tolist()
+        actions = self.actions[steps].tolist()
         for count, action in enumerate(actions, 1):
             yield env.step(action)
             if env.done:
@@ -176,7 +192,8 @@ class Trajectories:
             if (game, arguments) != first[:2]:
                 raise ValueError(f"parts[{index}] has other environment arguments than parts[0]")
             if arrays.keys() != first.arrays.keys():
-                raise ValueError("either all parts must have action values, or none")
+                odd = min(arrays.keys() ^ first.arrays.keys()).replace("_", " ")
+                raise ValueError(f"either all parts must have {odd}, or none")
         refuse_repeats("parts", [shard._fingerprints() for shard in shards])
         joined = {
             name: np.concatenate([each.arrays[name] for each in contents]) for name in first.arrays
@@ -213,10 +230,11 @@ class Trajectories:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": PICKLE_VERSION, "attributes": vars(self)}
+        version = PICKLE_VERSION if self._chosen_tiles is None else CHOSEN_TILES_VERSION
+        return {"version": version, "attributes": vars(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_pickle(state)
+        check_pickle(state, CHOSEN_TILES_VERSION)
         vars(self).update(state["attributes"])
 
 

@@ -1,4 +1,4 @@
-"""`Trajectories` as a safetensors file. `docs/own-network.md` specifies it."""
+"""`Trajectories` as a safetensors file. `docs/formats.md` specifies it."""
 
 import json
 import os
@@ -32,7 +32,9 @@ TENSORS = {
     "action_masks": ("BOOL", "T A"),
     "truncated": ("BOOL", "G"),
     "from_start_board": ("BOOL", "G"),
+    "chosen_tiles": ("BOOL", "G"),
 }
+OPTIONAL = {"action_values", "chosen_tiles"}
 # Between two pieces the bar moves, and Ctrl-C is heard.
 PIECE_BYTES = 2**24
 
@@ -122,7 +124,7 @@ def _check_layouts(layouts: list[tuple[str, str, list[int]]], env: SingleEnv) ->
     found = {name: (dtype, shape) for name, dtype, shape in layouts}
     if strays := sorted(found.keys() - TENSORS):
         raise ValueError(f"its tensor {strays[0]!r:.60} does not belong there")
-    if missing := sorted(TENSORS.keys() - found - {"action_values"}):
+    if missing := sorted(TENSORS.keys() - found - OPTIONAL):
         raise ValueError(f"its tensor {missing[0]} is missing")
     steps, games = (sum(found[name][1][:1]) for name in ("actions", "scores"))
     rows, columns = env._board_shape
@@ -143,7 +145,7 @@ def _check_numbers(arrays: Mapping[str, NDArray[Any]], env: SingleEnv) -> None:
         raise ValueError(f"its tensor offsets must rise from 0 to {steps}, the number of steps")
     largest = {"actions": len(env.action_masks()) - 1, "scores": 2**63, "seconds": 2**63}
     largest |= dict.fromkeys(("exponents", "final_exponents"), 62)
-    largest |= dict.fromkeys(("action_masks", "truncated", "from_start_board"), 1)
+    largest |= {name: 1 for name in arrays if TENSORS[name][0] == "BOOL"}
     for name, high in largest.items():
         numbers = arrays[name].view(np.uint8) if arrays[name].dtype == bool else arrays[name]
         if not 0 <= numbers.min() <= numbers.max().item() <= high:

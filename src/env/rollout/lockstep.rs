@@ -6,13 +6,15 @@ use std::time::Instant;
 
 use super::episode::{extend, uniform_legal};
 use super::{Collector, Detail, Episode};
-use crate::env::{Buffers, Game, IllegalMove, VecEnv, VecSettings};
+use crate::env::{Buffers, Chooser, Game, IllegalMove, VecEnv, VecSettings};
 use crate::error::{Error, Result};
 use crate::rng::{Purpose, Stream};
 
 /// A policy's answers for the running games, one after another.
 #[derive(Default)]
 pub struct Decisions {
+    /// The games' numbers, which the policy is told.
+    pub games: Vec<u64>,
     pub actions: Vec<usize>,
     /// Empty unless the request wants them.
     pub action_values: Vec<f32>,
@@ -40,14 +42,21 @@ pub fn play_uniformly<G: Game>(
     threads: usize,
     draws: Purpose,
 ) -> Result<()> {
-    play_in_lockstep(collector, collector.lanes(threads), Policy::Uniform(draws))
+    play_in_lockstep(
+        collector,
+        collector.lanes(threads),
+        Policy::Uniform(draws),
+        None,
+    )
 }
 
-/// Plays the collector's games, up to `lanes` at a time, until none is left.
+/// Plays the collector's games, up to `lanes` at a time, until none is left. A `chooser` takes the
+/// place of chance.
 pub fn play_in_lockstep<G: Game>(
     collector: &Collector<G>,
     lanes: usize,
     mut policy: Policy,
+    mut chooser: Option<&mut Chooser>,
 ) -> Result<()> {
     let mut referee = collector.referee.clone();
     // Idle lanes run on unseen, with any action, and must not fail the step.
@@ -112,7 +121,9 @@ pub fn play_in_lockstep<G: Game>(
         if let Policy::Function(decide) = &mut policy {
             shown_cells.clear();
             shown_masks.clear();
+            decisions.games.clear();
             for game in &running {
+                decisions.games.push(game.episode.number);
                 extend::<16>(&mut shown_cells, cells_of(game.lane));
                 extend::<4>(&mut shown_masks, mask_of(game.lane));
             }
@@ -149,6 +160,9 @@ pub fn play_in_lockstep<G: Game>(
             }
         }
 
+        if let Some(chooser) = &mut chooser {
+            envs.choose_for(running.iter().map(|game| game.lane), &moves, chooser)?;
+        }
         envs.step(&moves, buffers.outputs())?;
         collector.count_steps(running.len() as u64);
         let elapsed = std::mem::replace(&mut last_tick, Instant::now()).elapsed();

@@ -9,7 +9,7 @@ mod tally;
 pub use combo::advance_streaks;
 pub use legal::{allows, legal_moves, sample, write_masks};
 pub use slide::{line_cell, slide, slide_line};
-pub use spawn::{Spawn, deal};
+pub use spawn::{Chosen, Spawn, cell_and_tile, deal};
 pub use tally::{Scratch, Tally};
 
 use super::{Action, Size};

@@ -22,7 +22,7 @@ use super::arrays::Dtype;
 use super::envs::Env;
 use super::games::{self, PositionArray};
 use super::supervise::supervise;
-use crate::agents::{self, Expert, Level, MonteCarlo, Player};
+use crate::agents::{self, Draws, Expert, Level, MonteCarlo, Player};
 use crate::{Control, Game2048};
 
 /// Any agent that needs no Python to move.
@@ -60,10 +60,12 @@ impl Agent {
         const MANY_CELLS: usize = 1 << 14;
         let is_long = self.searches || given.exponents.len() >= MANY_CELLS;
         let positions = (given.size, given.rules, &given.exponents[..]);
-        let plan = (
-            question.seed,
-            if is_long { question.threads } else { Some(1) },
-        );
+        let draws = match (question.seed, &question.games) {
+            (None, _) => Draws::None,
+            (Some(seed), None) => Draws::Seeded(seed),
+            (Some(seed), Some(games)) => Draws::OfGames(seed, games),
+        };
+        let plan = (draws, if is_long { question.threads } else { Some(1) });
         let mut work = |control: &Control| {
             agents::answer_each(&*self.agent, positions, plan, answers, &ask, control)
         };

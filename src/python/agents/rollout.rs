@@ -4,16 +4,16 @@ use numpy::{Element, IntoPyArray};
 use pyo3::prelude::*;
 
 use crate::Control;
-use crate::env::MAX_GAMES;
 use crate::env::rollout::{
     self, Amount, Collector, Decisions, Detail, Policy, Rollout, Summary, discount_rewards,
     play_in_lockstep,
 };
+use crate::env::{Chooser, MAX_GAMES, Outcome};
 use crate::error::check_probability;
 use crate::python::Object;
 use crate::python::arguments::{self, Integers, boards, flag, integer, number, wrong_type};
 use crate::python::arrays::{Dtype, Input, Output, read_floats};
-use crate::python::envs::Env;
+use crate::python::envs::{Env, spawn};
 use crate::python::games::Binding;
 use crate::python::outputs::observe_cells;
 use crate::python::supervise::{Callbacks, supervise};
@@ -34,6 +34,9 @@ pub struct PlayRequest {
     start_boards: Option<Py<PyAny>>,
     #[pyo3(get)]
     epsilon: f64,
+    /// The environment's argument. Only [`play_policy`] can call it.
+    #[pyo3(get)]
+    spawn: Option<Py<PyAny>>,
     detail: Detail,
     #[pyo3(get)]
     threads: Option<usize>,
@@ -45,8 +48,8 @@ pub struct PlayRequest {
 impl PlayRequest {
     #[new]
     #[pyo3(signature = (
-        *, games, transitions, seed, first_game, start_boards, epsilon, keeps_steps, action_values,
-        threads, progress
+        *, games, transitions, seed, first_game, start_boards, epsilon, spawn, keeps_steps,
+        action_values, threads, progress
     ))]
     #[allow(clippy::too_many_arguments)]
     fn new(
@@ -56,6 +59,7 @@ impl PlayRequest {
         first_game: &Object<'_>,
         start_boards: Option<Py<PyAny>>,
         epsilon: &Object<'_>,
+        spawn: Option<Py<PyAny>>,
         keeps_steps: bool,
         action_values: &Object<'_>,
         threads: &Object<'_>,
@@ -79,6 +83,7 @@ impl PlayRequest {
             first_game: count("first_game", first_game, 0, MAX_GAMES as u64 - least_games)?,
             start_boards,
             epsilon: number("epsilon", epsilon)?,
+            spawn,
             detail: match (keeps_steps, flag("action_values", action_values)?) {
                 (false, _) => Detail::Summaries,
                 (true, false) => Detail::Steps,
@@ -119,16 +124,29 @@ impl PlayRequest {
         let (py, game, policy) = (policy.py(), &like.referee.game, policy.as_unbound());
         let boards = self.boards(py, like)?;
         let ask = |py: Python<'_>, cells: &[u8], masks: &[u8], decisions: &mut Decisions| {
-            let answer = (policy.bind(py)).call1(observe_cells(py, game, cells, masks)?)?;
-            read_decisions(game, &answer, decisions)
+            let (observations, masks) = observe_cells(py, game, cells, masks)?;
+            let numbers = decisions.games.iter().map(|&number| number as i64);
+            let ids = Output::collect(py, &[decisions.games.len()], numbers)?;
+            read_decisions(
+                game,
+                &policy.bind(py).call1((observations, masks, ids))?,
+                decisions,
+            )
         };
         let rollout = Callbacks::run(self.progress.bind(py), |callbacks, control| {
             self.collect(like, &boards, control, |collector| {
                 let mut decide = |cells: &[u8], masks: &[u8], decisions: &mut Decisions| {
                     callbacks.call(|py| ask(py, cells, masks, decisions))
                 };
+                let mut chooser = self.spawn.as_ref().map(|spawn| {
+                    move |cells: &[u8], outcomes: &mut [Outcome]| {
+                        let size = game.shape().size;
+                        callbacks.call(|py| spawn::ask(spawn.bind(py), size, cells, outcomes))
+                    }
+                });
+                let chooser = chooser.as_mut().map(|it| it as &mut Chooser);
                 let lanes = collector.most_games().min(POLICY_BATCH);
-                play_in_lockstep(&collector, lanes, Policy::Function(&mut decide))?;
+                play_in_lockstep(&collector, lanes, Policy::Function(&mut decide), chooser)?;
                 collector.into_rollout()
             })
         })?;
@@ -161,8 +179,8 @@ impl PlayRequest {
     }
 }
 
-/// Whole games under `like`'s settings. `policy` gets the running games' observations and masks,
-/// and gives their actions and, if the request wants them, their action values as float64.
+/// Whole games under `like`'s settings. `policy` gets the running games' observations, masks and
+/// numbers, and gives their actions and, if the request wants them, their action values as float64.
 #[pyfunction]
 pub fn play_policy(like: &Env, request: &PlayRequest, policy: &Object<'_>) -> PyResult<Games> {
     like.0.with(|env| env.copy(None))?.play(request, policy)

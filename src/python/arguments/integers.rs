@@ -206,20 +206,25 @@ impl Display for ItemName<'_, '_> {
 
 /// Gives whether all the items were in range. `max` is at most `i64::MAX`.
 #[inline(always)]
-fn narrow_all<Source: Copy + Into<i128>, T>(
+fn narrow_all<Source: Copy + Default + Ord + Into<i128>, T>(
     items: &[Source],
     out: &mut [T],
     max: u64,
     narrow: impl Fn(u64) -> T,
 ) -> bool {
-    // No early exit, so that the loop is vectorised. Either term is negative for a bad item.
-    let mut signs = 0;
+    // No early exit, so that the loop is vectorised. Short items are compared in their own width.
+    // SSE2 cannot compare 64 bits: there, either term of `signs` is negative for a bad item.
+    let (mut least, mut most, mut signs) = (Source::default(), Source::default(), 0);
     for (out, &item) in out.iter_mut().zip(items) {
-        let item = item.into() as u64;
-        signs |= item | max.wrapping_sub(item);
-        *out = narrow(item);
+        let wide = item.into() as u64;
+        if size_of::<Source>() < size_of::<u64>() {
+            (least, most) = (least.min(item), most.max(item));
+        } else {
+            signs |= wide | max.wrapping_sub(wide);
+        }
+        *out = narrow(wide);
     }
-    signs as i64 >= 0
+    signs as i64 >= 0 && least.into() >= 0 && most.into() <= max.into()
 }
 
 /// As [`narrow_all`]. The caller's array is seldom in the nearest caches, so this loads ahead.

@@ -5,6 +5,7 @@
 mod replay;
 mod settings;
 mod single;
+pub mod spawn;
 mod state;
 mod vector;
 

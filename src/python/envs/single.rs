@@ -1,11 +1,13 @@
 //! The native base of `Game2048` and the other single games.
 
 use std::any::Any;
+use std::sync::atomic::Ordering::Relaxed;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use super::spawn::with_chooser;
 use super::state::State;
 use super::{AnyReplay, GameSettings};
 use crate::env::{Progress, check_save_length};
@@ -26,7 +28,11 @@ pub struct Env(pub(in crate::python) State<dyn AnyEnv>);
 
 /// One game of any kind. The methods of [`Env`] say what these do.
 pub trait AnyEnv: Any + Send {
-    fn step<'py>(&mut self, action: &Object<'py>) -> PyResult<Bound<'py, PyTuple>>;
+    fn step<'py>(
+        &mut self,
+        action: &Object<'py>,
+        spawn: Option<Object<'py>>,
+    ) -> PyResult<Bound<'py, PyTuple>>;
     fn reset<'py>(
         &mut self,
         seed: Option<u64>,
@@ -76,7 +82,7 @@ impl<G: Binding> Single<G> {
     fn observe_after<'py, T>(
         &mut self,
         py: Python<'py>,
-        change: impl FnOnce(&mut crate::Env<G>) -> crate::Result<T>,
+        change: impl FnOnce(&mut crate::Env<G>) -> PyResult<T>,
     ) -> PyResult<(T, Observed<'py>)> {
         let observer = match &mut self.observer {
             Some(observer) => observer,
@@ -90,12 +96,21 @@ impl<G: Binding> Single<G> {
 }
 
 impl<G: Binding> AnyEnv for Single<G> {
-    fn step<'py>(&mut self, action: &Object<'py>) -> PyResult<Bound<'py, PyTuple>> {
+    fn step<'py>(
+        &mut self,
+        action: &Object<'py>,
+        spawn: Option<Object<'py>>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
         let (py, game) = (action.py(), &self.env.referee.game);
         let last = game.shape().actions as u64 - 1;
         let action =
             G::action(integer("action", action, 0..=last, game.allowed_actions())? as usize);
-        let (step, (observation, info)) = self.observe_after(py, |env| env.step(action))?;
+        let (step, (observation, info)) = self.observe_after(py, |env| match spawn {
+            None => Ok(env.step(action)?),
+            Some(spawn) => {
+                with_chooser(&spawn, env.shape().size, |it| env.step_choosing(action, it))
+            }
+        })?;
         let (reward, terminated, truncated) = (step.reward, step.terminated, step.truncated);
         (observation, reward, terminated, truncated, info).into_pyobject(py)
     }
@@ -108,7 +123,13 @@ impl<G: Binding> AnyEnv for Single<G> {
         let (board, score) = resets::start(&self.env.referee.game, options)?;
         let board = board.as_ref();
         let reset = Reset { seed, board, score };
-        Ok(self.observe_after(options.py(), |env| env.reset(reset))?.1)
+        let mut task = self.env.referee.game.task();
+        if !options.is_empty()
+            && let Some(retask) = G::read_tasks(options, None)?
+        {
+            task = retask(0, task);
+        }
+        Ok((self.observe_after(options.py(), |env| Ok(env.reset_to(task, reset)?))?).1)
     }
 
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<Observed<'py>> {
@@ -212,6 +233,7 @@ impl Env {
             .call_method1(intern!(py, "__new__"), (&class,))?
             .cast_into::<Self>()?;
         copy.get().0.set(env)?;
+        (copy.get())._expect_spawn(original.get().0.has_spawn.load(Relaxed));
         let attributes = (copy.getattr(intern!(py, "__dict__"))?).cast_into::<PyDict>()?;
         let originals = (original.getattr(intern!(py, "__dict__"))?).cast_into::<PyDict>()?;
         attributes.update(originals.as_mapping())?;
@@ -257,6 +279,10 @@ impl Env {
 
     fn _spaces<'py>(&self, py: Python<'py>) -> PyResult<Spaces<'py>> {
         self.0.with(|env| env.spaces(py))
+    }
+
+    fn _expect_spawn(&self, has_spawn: bool) {
+        self.0.has_spawn.store(has_spawn, Relaxed);
     }
 
     fn _watch(&self, watched: bool) {
@@ -326,7 +352,8 @@ impl Env {
     /// Returns `(observation, reward, terminated, truncated, info)`. After the episode's end it
     /// raises `gymnasium.error.ResetNeeded`.
     fn step<'py>(slf: &Bound<'py, Self>, action: &Object<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        slf.get().0.change(slf, |env| env.step(action))
+        let spawn = slf.get().0.spawn(slf)?;
+        slf.get().0.change(slf, |env| env.step(action, spawn))
     }
 
     /// The current observation, as `step` and `reset` give it.

@@ -13,6 +13,8 @@ pub struct State<T: ?Sized> {
     games: Mutex<Option<Box<T>>>,
     /// Whether a view shows them. `step` is native, so Python cannot see a change by itself.
     watched: AtomicBool,
+    /// Whether the object has a `_spawn`. Looking for it would slow every step.
+    pub has_spawn: AtomicBool,
 }
 
 impl<T: ?Sized> State<T> {
@@ -20,6 +22,7 @@ impl<T: ?Sized> State<T> {
         Self {
             games: Mutex::new(None),
             watched: AtomicBool::new(false),
+            has_spawn: AtomicBool::new(false),
         }
     }
 
@@ -53,6 +56,13 @@ impl<T: ?Sized> State<T> {
         self.watched.store(watched, Relaxed);
     }
 
+    /// The `owner`'s argument `spawn`.
+    #[inline]
+    pub fn spawn<'py>(&self, owner: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let spawn = || owner.getattr(intern!(owner.py(), "_spawn"));
+        self.has_spawn.load(Relaxed).then(spawn).transpose()
+    }
+
     /// Never waits: the other thread may need the GIL to finish.
     #[inline]
     fn lock(&self) -> PyResult<MutexGuard<'_, Option<Box<T>>>> {
@@ -66,6 +76,7 @@ impl<T: ?Sized> State<T> {
 
 pub fn in_use() -> PyErr {
     PyRuntimeError::new_err(
-        "the environment is in use by another thread: give each thread its own, or a lock",
+        "the environment is in use by another thread, or by the step that called spawn: \
+         give each thread its own, or a lock",
     )
 }

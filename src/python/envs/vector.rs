@@ -1,8 +1,13 @@
 //! The native base of `VecGame2048` and the other batches.
 
+use std::any::Any;
+use std::sync::atomic::Ordering::Relaxed;
+
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use super::spawn::with_chooser;
 use super::state::{State, in_use};
 use super::{Env, GameSettings, Single};
 use crate::env::MAX_GAMES;
@@ -15,7 +20,7 @@ use crate::python::games::{self, Binding};
 use crate::python::outputs::{self, Observed, Observer, Spaces};
 use crate::python::statics::intern;
 use crate::python::supervise::{detach_if_long, supervise_if_long};
-use crate::{Autoreset, Buffers, Outputs, VecSettings, json};
+use crate::{Autoreset, Outputs, VecSettings, json};
 
 /// By the values of Gymnasium's enum.
 const AUTORESET_MODES: [(&str, Autoreset); 3] = [
@@ -39,8 +44,12 @@ const AS_OBJECT: Footprint = (1500, 12);
 pub struct VecEnv(State<dyn AnyVecEnv>);
 
 /// A batch of any kind of game. The methods of [`VecEnv`] say what these do.
-pub trait AnyVecEnv: Send {
-    fn step<'py>(&mut self, actions: &Object<'py>) -> PyResult<Bound<'py, PyTuple>>;
+pub trait AnyVecEnv: Any + Send {
+    fn step<'py>(
+        &mut self,
+        actions: &Object<'py>,
+        spawn: Option<Object<'py>>,
+    ) -> PyResult<Bound<'py, PyTuple>>;
     fn reset<'py>(
         &mut self,
         seed: Option<&Object<'py>>,
@@ -142,7 +151,11 @@ impl<G: Binding> Batch<G> {
 }
 
 impl<G: Binding> AnyVecEnv for Batch<G> {
-    fn step<'py>(&mut self, actions: &Object<'py>) -> PyResult<Bound<'py, PyTuple>> {
+    fn step<'py>(
+        &mut self,
+        actions: &Object<'py>,
+        spawn: Option<Object<'py>>,
+    ) -> PyResult<Bound<'py, PyTuple>> {
         let (py, cells, game) = (actions.py(), self.cells(), &self.envs.referee.game);
         let actions = Integers::new("actions", actions)?;
         if actions.shape() != [self.actions.len()] {
@@ -171,7 +184,12 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
             final_view: finals.as_mut().map(|(observation, _)| observation.view()),
         };
         let (envs, actions) = (&mut self.envs, &self.actions);
-        detach_if_long(py, cells, move || envs.step(actions, outputs))?;
+        match spawn {
+            None => detach_if_long(py, cells, move || envs.step(actions, outputs))?,
+            Some(spawn) => with_chooser(&spawn, envs.shape().size, |chooser| {
+                envs.step_choosing(actions, outputs, chooser)
+            })?,
+        }
         self.revision += 1;
 
         let (observations, info) = observation.finish(py)?;
@@ -200,10 +218,15 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
     ) -> PyResult<(Observed<'py>, Option<u64>)> {
         let (py, cells, envs) = (options.py(), self.cells(), &mut self.envs);
         let resets = Resets::new(&envs.referee.game, envs.num_envs(), seed, options)?;
+        let tasks = G::read_tasks(options, Some(envs.num_envs()))?.map_or(Vec::new(), |retask| {
+            Vec::from_iter(resets.iter().map(|(game, _)| retask(game, envs.task(game))))
+        });
+        let each = (resets.iter().enumerate())
+            .map(|(index, (game, reset))| (game, tasks.get(index).copied(), reset));
         let mut observation = self.observer.next(py)?;
         let view = observation.view();
         detach_if_long(py, cells, || {
-            envs.reset(resets.iter()).map(|()| envs.observe(view))
+            envs.reset_to(each).map(|()| envs.observe(view))
         })?;
         self.revision += 1;
         Ok((observation.finish(py)?, resets.first_seed()))
@@ -233,7 +256,7 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
 
     fn boards<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let [rows, columns] = self.envs.shape().size.axes();
-        let values = Buffers::new(&self.envs).cells.into_iter().map(G::value);
+        let values = self.envs.cells().into_iter().map(G::value);
         Output::collect(py, &[self.envs.num_envs(), rows, columns], values)
     }
 
@@ -308,6 +331,17 @@ impl<G: Binding> AnyVecEnv for Batch<G> {
     }
 }
 
+impl VecEnv {
+    /// For what only one game has.
+    pub fn read_as<G: Binding, R>(&self, read: impl FnOnce(&crate::VecEnv<G>) -> R) -> PyResult<R> {
+        let read = self.0.with(|envs| {
+            let batch: Option<&Batch<G>> = (envs as &dyn Any).downcast_ref();
+            batch.map(|it| read(&it.envs))
+        })?;
+        read.ok_or_else(|| PyTypeError::new_err(format!("this serves {} only", G::NAME)))
+    }
+}
+
 #[pymethods]
 impl VecEnv {
     /// Takes any arguments, since they are for the subclass's `__init__`.
@@ -352,6 +386,10 @@ impl VecEnv {
 
     fn _spaces<'py>(&self, py: Python<'py>) -> PyResult<Spaces<'py>> {
         self.0.with(|envs| envs.spaces(py))
+    }
+
+    fn _expect_spawn(&self, has_spawn: bool) {
+        self.0.has_spawn.store(has_spawn, Relaxed);
     }
 
     fn _watch(&self, watched: bool) {
@@ -406,7 +444,8 @@ impl VecEnv {
     /// Returns `(observations, rewards, terminated, truncated, info)`. If it raises, no game
     /// has moved.
     fn step<'py>(slf: &Bound<'py, Self>, actions: &Object<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        slf.get().0.change(slf, |envs| envs.step(actions))
+        let spawn = slf.get().0.spawn(slf)?;
+        slf.get().0.change(slf, |envs| envs.step(actions, spawn))
     }
 
     /// A bool array `(num_envs, actions)`: which actions are legal in each game.

@@ -12,6 +12,7 @@ mod match3;
 use std::fmt::Display;
 
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 pub use self::game2048::{PositionArray, reward, rules, size};
 use super::arguments::wrong_value;
@@ -23,6 +24,8 @@ pub const GAMES: &[Entry] = &[
     Entry::of::<crate::game2048::Dynamics>(),
     Entry::of::<crate::match3::Dynamics>(),
 ];
+
+pub type Retask<G> = Box<dyn Fn(usize, <G as Game>::Task) -> <G as Game>::Task>;
 
 /// How a game's arguments are read, and its boards shown.
 pub trait Binding: Game + 'static {
@@ -45,6 +48,12 @@ pub trait Binding: Game + 'static {
     /// The board with the option `streak`, which Python passes on only where it applies.
     fn with_streak(board: Self::Board, _streak: u8) -> Self::Board {
         board
+    }
+
+    /// What the options of `reset` make of a game's task, given the game's index. In a batch of so
+    /// many `games`, each may hold one value for each.
+    fn read_tasks(_: &Bound<'_, PyDict>, _games: Option<usize>) -> PyResult<Option<Retask<Self>>> {
+        Ok(None)
     }
 
     /// What the last step did, as the JSON that the game's `board.js` animates.

@@ -50,6 +50,26 @@ def spawn(after: ArrayLike, seed: Seed, *, rules: RulesLike = "classic") -> NDAr
     return _core.spawn(after, seed, native_rules(rules))
 
 
+def place(after: ArrayLike, outcomes: ArrayLike) -> NDArray[np.uint8]:
+    """The positions with the new tiles that have these indices in `spawn_outcomes`.
+
+    `outcomes` is one for all positions, or one for each. An occupied cell is an error.
+    """
+    return _core.place(after, outcomes)
+
+
+def orient(
+    exponents: ArrayLike, symmetry: ArrayLike | None = None
+) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """One image of each position: `(images (..., R, C), actions (..., 4))`.
+
+    A position's move `a` is move `actions[..., a]` on its image. `symmetry` is an index into
+    `symmetries`, for all positions or for each. `None` gives the canonical image, which is the
+    same for all images of a position, and has the large tiles towards the top left.
+    """
+    return _core.orient(exponents, symmetry)
+
+
 def symmetries(
     exponents: ArrayLike, *, rules: RulesLike = "classic"
 ) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike, NDArray
 
 from ... import _core
-from ..._common.types import Encoding, IllegalPolicy, Reward, Size
+from ..._common.types import Encoding, IllegalPolicy, Reward, Size, Spawn
 from ..._envs.base import NativeEnv
 from ..._envs.batch import BatchEnv
 from ..._envs.single import SingleEnv
@@ -18,19 +18,36 @@ from .rules import Rules, RulesLike, native_rules
 class _Of2048(NativeEnv):
     _GAME = "2048"
     _SETTINGS: ClassVar[Mapping[str, str]] = {
-        **dict.fromkeys(("target", "targets"), "give target= when you make the environment"),
-        **dict.fromkeys(
-            ("four_probability", "four_probabilities"), "give rules= when you make the environment"
-        ),
+        name: f"give reset the option {option!r}"
+        for option, names in {
+            "target": ("target", "targets"),
+            "four_probability": ("four_probability", "four_probabilities"),
+        }.items()
+        for name in names
     }
 
     @property
     def _rule_set(self) -> Rules:
         return Rules(**self._saved_settings()["rules"])
 
-    def _position_options(self) -> tuple[str, ...]:
+    def _reset_options(self) -> tuple[str, ...]:
         has_streak = "combo" in self._saved_settings()["rules"]
-        return ("board", "exponents", "score", *["streak"] * has_streak)
+        return (
+            "board",
+            "exponents",
+            "score",
+            "four_probability",
+            "target",
+            *["streak"] * has_streak,
+        )
+
+    def _choose_tiles_by(self, spawn: Spawn | None) -> None:
+        if spawn is not None:
+            if not callable(spawn) or isinstance(spawn, type):
+                raise TypeError(f"spawn must be None or a function, got {spawn!r:.60}")
+            if self._rule_set.combo:
+                raise ValueError("spawn cannot serve combo rules, where the streak decides a tile")
+        self._set_spawn(spawn)
 
 
 class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
@@ -40,6 +57,9 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
         size: The side, or `(rows, columns)`; 2 to 16 each.
         rules: `"classic"`, `"coinflip"`, `"chain"`, `"combo"`, a `Rules` object or a dict of its
             fields.
+        spawn: Chooses the new tiles in place of chance. It gets the uint8 afterstates
+            `(N, rows, columns)` of a step's legal moves, and returns N outcomes, as `place`
+            takes them. If it fails, no game has moved.
         obs: `"exponents"` (each tile's log2), `"onehot"` or `"values"`.
         flatten: Give the observation as one axis.
         dtype: `"float32"` gives the same numbers ready for a network.
@@ -63,6 +83,7 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
         size: Size = 4,
         *,
         rules: RulesLike = "classic",
+        spawn: Spawn | None = None,
         obs: Encoding = "exponents",
         flatten: bool = False,
         dtype: DTypeLike | None = None,
@@ -94,6 +115,7 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
             render_mode=render_mode,
         )
         self._set_up(settings, record)
+        self._choose_tiles_by(spawn)
 
     @property
     def rules(self) -> Rules:
@@ -158,6 +180,7 @@ class VecGame2048(_Of2048, BatchEnv):  # type: ignore[override]
         size: Size = 4,
         *,
         rules: RulesLike = "classic",
+        spawn: Spawn | None = None,
         obs: Encoding = "exponents",
         flatten: bool = False,
         dtype: DTypeLike | None = None,
@@ -191,13 +214,14 @@ class VecGame2048(_Of2048, BatchEnv):  # type: ignore[override]
             render_mode=render_mode,
         )
         self._set_up(settings, num_envs, autoreset_mode, threads, copy)
+        self._choose_tiles_by(spawn)
 
     @property
     def targets(self) -> NDArray[np.int64]:
         """Each game's `target`."""
-        return np.full(self.num_envs, self._saved_settings()["target"], np.int64)
+        return _core.targets(self)
 
     @property
     def four_probabilities(self) -> NDArray[np.float64]:
         """Each game's `four_probability`."""
-        return np.full(self.num_envs, self._rule_set.four_probability)
+        return _core.four_probabilities(self)

@@ -45,7 +45,7 @@ class _OfMatch3(NativeEnv):
         if self.gravity and not (settings["max_moves"] or settings["max_episode_steps"]):
             raise ValueError("with gravity a game never ends: give max_moves or max_episode_steps")
 
-    def _position_options(self) -> tuple[str, ...]:
+    def _reset_options(self) -> tuple[str, ...]:
         return ("board", "score")
 
     def _our_options(self, options: Mapping[str, Any] | None, *more: str) -> dict[str, Any]:

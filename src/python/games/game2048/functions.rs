@@ -6,11 +6,11 @@ use pyo3::prelude::*;
 
 use super::{ACTIONS, PositionArray};
 use crate::python::Object;
-use crate::python::arguments::{self, Integers, flag, settings, shown_shape, wrong_value};
+use crate::python::arguments::{self, flag, settings, shown_shape, wrong_value};
 use crate::python::arrays::{Dtype, Input, Output};
 use crate::python::outputs::{encoded, layout};
 use crate::python::statics::numpy_module;
-use crate::{Action, Encoding, Observations, Presentation, Symmetry};
+use crate::{Action, Encoding, Observations, Outcome, Presentation, Rules, Symmetry};
 
 #[pyfunction]
 pub fn slide<'py>(
@@ -19,17 +19,8 @@ pub fn slide<'py>(
     rules: &Object<'py>,
 ) -> PyResult<(Object<'py>, Object<'py>)> {
     let given = PositionArray::new("exponents", exponents, rules)?;
-    let moves = Integers::new("actions", actions)?;
-    let mut actions = moves.to_vec(3, ACTIONS, |action| Action::wrapping(action as u8))?;
-    if moves.shape().is_empty() {
-        actions = vec![actions[0]; given.leading.iter().product()];
-    } else if moves.shape() != given.leading {
-        let shape = shown_shape(&given.leading);
-        return Err(moves.wrong_shape(match given.leading[..] {
-            [] => "() for one position (afterstates makes all four moves)".into(),
-            _ => format!("() for one action, or {shape} for one a position"),
-        }));
-    }
+    let narrow = |action| Action::wrapping(action as u8);
+    let actions = given.one_for_each("actions", actions, (3, ACTIONS), narrow)?;
     let (mut after, mut points) = (given.boards(&[])?, given.output(&[], Dtype::Int64)?);
     let out = (after.items(), points.items());
     given.run(|positions| positions.slide(&actions, out.0, out.1))?;
@@ -89,6 +80,36 @@ pub fn spawn<'py>(
     let out = spawned.items();
     given.run(|positions| positions.spawn(seed, out))??;
     Ok(spawned.into_any())
+}
+
+#[pyfunction]
+pub fn place<'py>(after: &Object<'py>, outcomes: &Object<'py>) -> PyResult<Object<'py>> {
+    let given = PositionArray::read("after", after, Rules::CLASSIC)?;
+    let last = 2 * given.size.cells() as u64 - 1;
+    let allowed = (last, &*format!("from 0 to {last}"));
+    let outcomes = given.one_for_each("outcomes", outcomes, allowed, |it| it as Outcome)?;
+    let mut placed = given.boards(&[])?;
+    let out = placed.items();
+    given.run(|positions| positions.place(&outcomes, out))??;
+    Ok(placed.into_any())
+}
+
+#[pyfunction]
+pub fn orient<'py>(
+    exponents: &Object<'py>,
+    symmetry: Option<&Object<'py>>,
+) -> PyResult<(Object<'py>, Object<'py>)> {
+    let given = PositionArray::read("exponents", exponents, Rules::CLASSIC)?;
+    let last = Symmetry::all(given.size).len() as u64 - 1;
+    let read = |symmetry| {
+        let allowed = format!("from 0 to {last} on a {} board", given.size);
+        given.one_for_each("symmetry", symmetry, (last, &allowed), |index| index as u8)
+    };
+    let symmetries = symmetry.map(read).transpose()?;
+    let (mut images, mut actions) = (given.boards(&[])?, given.output(&[4], Dtype::Int64)?);
+    let out = (images.items(), actions.items().as_chunks_mut().0);
+    given.run(|positions| positions.orient(symmetries.as_deref(), out.0, out.1))?;
+    Ok((images.into_any(), actions.into_any()))
 }
 
 #[pyfunction]

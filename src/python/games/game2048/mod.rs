@@ -2,6 +2,7 @@
 
 mod functions;
 mod positions;
+mod tasks;
 
 use std::fmt::Display;
 
@@ -9,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 pub use self::positions::PositionArray;
-use super::Binding;
+use super::{Binding, Retask};
 use crate::game2048::Dynamics;
 use crate::game2048::board::{MAX_INPUT_EXPONENT, value_of};
 use crate::python::Object;
@@ -60,6 +61,13 @@ impl Binding for Dynamics {
         value_of(cell)
     }
 
+    fn read_tasks(
+        options: &Bound<'_, PyDict>,
+        games: Option<usize>,
+    ) -> PyResult<Option<Retask<Self>>> {
+        tasks::read(options, games)
+    }
+
     fn last_motion(env: &Game2048) -> String {
         json::write(&env.last_motion())
     }
@@ -70,9 +78,10 @@ impl Binding for Dynamics {
 
     fn add_functions(module: &Bound<'_, PyModule>) -> PyResult<()> {
         use functions::*;
+        use tasks::{four_probabilities, targets};
         add_functions!(module: settings_of_2048, check_size, check_rules, presets, max_tile, won);
         add_functions!(module: slide, afterstates, legal_moves, spawn_outcomes, spawn);
-        add_functions!(module: symmetries, encode, decode);
+        add_functions!(module: place, orient, symmetries, encode, decode, targets, four_probabilities);
         Ok(())
     }
 }

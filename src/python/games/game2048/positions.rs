@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use super::EXPONENTS;
 use crate::game2048::board::MAX_INPUT_EXPONENT;
 use crate::python::Object;
-use crate::python::arguments::Integers;
+use crate::python::arguments::{Integers, shown_shape};
 use crate::python::arrays::{Dtype, Output};
 use crate::python::supervise::{detach_if_long, supervise};
 use crate::{Positions, Rules, Size};
@@ -38,6 +38,27 @@ impl<'py> PositionArray<'py> {
         })
     }
 
+    /// An argument with one number for all positions or one for each, from 0 to `max`.
+    pub fn one_for_each<T: Copy + Default>(
+        &self,
+        name: &'static str,
+        value: &Object<'_>,
+        (max, allowed): (u64, &str),
+        narrow: impl Fn(u64) -> T + Copy,
+    ) -> PyResult<Vec<T>> {
+        let numbers = Integers::new(name, value)?;
+        let items = numbers.to_vec(max, allowed, narrow)?;
+        match numbers.shape() {
+            [] => Ok(vec![items[0]; self.leading.iter().product()]),
+            shape if shape == self.leading => Ok(items),
+            _ if self.leading.is_empty() => Err(numbers.wrong_shape("() for one position")),
+            _ => Err(numbers.wrong_shape(format!(
+                "() for all positions, or {} for one a position",
+                shown_shape(&self.leading)
+            ))),
+        }
+    }
+
     /// An array with these `axes` for each position.
     pub fn output(&self, axes: &[usize], dtype: Dtype) -> PyResult<Output<'py>> {
         Output::zeros(self.py, &[&self.leading, axes].concat(), dtype)
@@ -55,7 +76,7 @@ impl<'py> PositionArray<'py> {
         /// Fewer take well under a second.
         const MANY_CELLS: usize = 1 << 22;
         let (py, cells) = (self.py, self.exponents.len());
-        let positions = Positions::new(self.size, &self.exponents, self.rules)?;
+        let positions = Positions::of_games(self.size, &self.exponents, self.rules)?;
         if cells < MANY_CELLS {
             return Ok(detach_if_long(py, cells, || work(positions)));
         }
