@@ -16,6 +16,7 @@ __all__ = [
     "GameSettings",
     "Games",
     "IllegalMoveError",
+    "Mcts",
     "NTuple",
     "PlayRequest",
     "Question",
@@ -259,6 +260,24 @@ class Expectimax:
     def action_values(
         self, value: Callable[[NDArray[np.uint8]], NDArray[np.float64]], question: Question
     ) -> NDArray[np.float64]: ...
+
+@final
+class Mcts:
+    def __new__(
+        cls,
+        *,
+        simulations: int,
+        value_scale: float,
+        reward: _Reward,
+        discount: float,
+        batch_size: int,
+    ) -> Self: ...
+    def search(
+        self,
+        network: Callable[[NDArray[np.uint8]], tuple[NDArray[np.float64], NDArray[np.float64]]],
+        question: Question,
+        seed: SupportsIndex | None,
+    ) -> list[NDArray[Any]]: ...
 
 @final
 class NTuple:

@@ -71,7 +71,7 @@ mod _core {
     #[pymodule_export]
     use super::agents::rollout::{Games, PlayRequest, discounted_returns, play_policy};
     #[pymodule_export]
-    use super::agents::{Agent, Expectimax, NTuple, Question, Solution};
+    use super::agents::{Agent, Expectimax, Mcts, NTuple, Question, Solution};
     #[pymodule_export]
     use super::envs::{Env, GameSettings, Replay, VecEnv};
     #[pymodule_export]

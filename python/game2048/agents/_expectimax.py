@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._common.numbers import as_floats
 from .._common.types import Reward
 from .._games.game2048.rules import RulesLike
 from ._engine import BatchEngine, Engine
+from ._networks import checked_values
 from ._ntuple import NTuple
 from ._untrained import NO_RULES, Untrained
 
@@ -95,18 +95,4 @@ class _FunctionSearch(BatchEngine):
         return self._search.action_values(self._checked_values, question)
 
     def _checked_values(self, afterstates: NDArray[np.uint8]) -> NDArray[np.float64]:
-        count = len(afterstates)
-        values = as_floats("the result of value", self._value(afterstates))
-        if values.shape not in ((count,), (count, 1)):
-            raise ValueError(
-                f"value must return a number for each afterstate, with shape ({count},) or "
-                f"({count}, 1), got shape {values.shape}"
-            )
-        if not np.isfinite(values).all():
-            index = np.isfinite(values).argmin()
-            got = "NaN" if np.isnan(values.flat[index]) else values.flat[index]
-            raise ValueError(
-                f"value must return finite numbers, got {got} "
-                f"for the afterstate {afterstates[index].tolist()}"
-            )
-        return values
+        return checked_values("value", self._value(afterstates), "afterstate", afterstates)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._envs.single import SingleEnv
 
-# From observations, masks and the games' numbers to actions, and to their values if those are wanted.
+# From observations, masks and the games' numbers to actions, and to their values if wanted.
 Decide = Callable[[Any, NDArray[np.bool_], NDArray[np.int64]], tuple[Any, Any]]
 
 

@@ -10,7 +10,7 @@ use crate::game2048::{Moves, Reward};
 #[derive(Clone, Debug)]
 pub struct Objective {
     reward: Reward,
-    pub(super) discount: f64,
+    pub discount: f64,
 }
 
 impl Objective {
@@ -27,7 +27,7 @@ impl Objective {
 
     /// What the environment would pay for each move, and −∞ for the illegal ones.
     #[inline(always)]
-    pub(super) fn rewards<const N: usize>(&self, board: &[u8; N], moves: &Moves<N>) -> [f64; 4] {
+    pub fn rewards<const N: usize>(&self, board: &[u8; N], moves: &Moves<N>) -> [f64; 4] {
         let merged = |action: usize, pay: &dyn Fn(usize) -> f64| {
             if moves.points[action] == 0.0 {
                 return 0.0;

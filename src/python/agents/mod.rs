@@ -1,5 +1,6 @@
 //! The native side of `game2048.agents`, `evaluate` and `rollout`.
 
+mod mcts;
 mod ntuple;
 mod question;
 pub mod rollout;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 
+pub use self::mcts::Mcts;
 pub use self::ntuple::NTuple;
 pub use self::question::Question;
 use self::rollout::{Games, PlayRequest};

@@ -1,0 +1,222 @@
+//! The search from one position. A position that is reached in two ways is one node.
+
+use std::array::from_fn;
+
+use super::chance::{Edge, Visit};
+use super::decision::{DecisionNode, Prediction, softmax};
+use super::{Found, Problem};
+use crate::agents::best;
+use crate::rng::{Purpose, Stream, game_seed};
+
+const NONE: u32 = u32::MAX;
+
+struct Node<const N: usize> {
+    board: [u8; N],
+    /// The network's logits, and the search's value, which begins as the network's.
+    estimate: Prediction,
+    /// Its index in `decisions`. Most nodes stay leaves, and have none.
+    decision: u32,
+    next_move: u8,
+}
+
+/// One move and tile of a simulation.
+struct Turn {
+    node: u32,
+    action: u8,
+    tile: u8,
+    /// [`NONE`] after a move that loses.
+    edge: u32,
+}
+
+#[derive(Default)]
+pub struct Tree<const N: usize> {
+    /// The root comes first.
+    nodes: Vec<Node<N>>,
+    decisions: Vec<DecisionNode<N>>,
+    edges: Vec<Edge>,
+    /// The nodes' indices by their boards' hashes, with linear probing.
+    table: Vec<u32>,
+    path: Vec<Turn>,
+    gumbels: [f64; 4],
+    /// It keys the hashes, which are also the positions' random numbers.
+    key: u64,
+}
+
+impl<const N: usize> Tree<N> {
+    /// The most memory that a tree takes, if its vectors have grown to twice their lengths.
+    pub fn bytes(simulations: u32) -> u64 {
+        let growing = size_of::<DecisionNode<N>>() + size_of::<Turn>();
+        let each = size_of::<Node<N>>() + size_of::<Edge>() + 4 * size_of::<u32>() + 2 * growing;
+        size_of::<Self>() as u64 + (u64::from(simulations) + 4) * each as u64
+    }
+
+    /// Starts again from a position that has a legal move. Its prediction must come next.
+    pub fn start(&mut self, board: [u8; N], seed: Option<u64>, simulations: u32) {
+        let most_nodes = simulations as usize + 1;
+        self.nodes.clear();
+        self.nodes.reserve_exact(most_nodes);
+        self.edges.clear();
+        self.edges.reserve_exact(most_nodes);
+        self.decisions.clear();
+        self.path.clear();
+        self.table.clear();
+        self.table
+            .resize((2 * most_nodes).next_power_of_two(), NONE);
+        self.key = seed.unwrap_or(0);
+        self.gumbels = seed.map_or([0.0; 4], |seed| {
+            let mut stream = Stream::new(seed, Purpose::Agent, 0);
+            from_fn(|_| -(-((f64::from(stream.draw()) + 0.5) / 2f64.powi(32)).ln()).ln())
+        });
+        self.find_or_add(board);
+    }
+
+    fn hash(&self, board: &[u8; N]) -> u64 {
+        let words = board.as_chunks().0.iter();
+        words.fold(self.key, |hash, &word| {
+            game_seed(hash ^ u64::from_le_bytes(word), 0)
+        })
+    }
+
+    fn find_or_add(&mut self, board: [u8; N]) -> u32 {
+        let mut slot = self.hash(&board) as usize;
+        loop {
+            slot &= self.table.len() - 1;
+            match self.table[slot] {
+                NONE => break,
+                node if self.nodes[node as usize].board == board => return node,
+                _ => slot += 1,
+            }
+        }
+        self.table[slot] = self.nodes.len() as u32;
+        self.nodes.push(Node {
+            board,
+            estimate: Prediction::default(),
+            decision: NONE,
+            next_move: 0,
+        });
+        self.table[slot]
+    }
+
+    /// The position that was added last.
+    pub fn leaf(&self) -> &[u8; N] {
+        &self.nodes[self.nodes.len() - 1].board
+    }
+
+    /// Takes in the prediction for [`Self::leaf`], which ends the simulation.
+    pub fn predict(&mut self, prediction: Prediction, problem: &Problem<N>) {
+        let leaf = self.nodes.len() - 1;
+        self.nodes[leaf].estimate = prediction;
+        self.back_up(problem);
+    }
+
+    fn expand(&mut self, node: u32, problem: &Problem<N>) -> usize {
+        let node = &mut self.nodes[node as usize];
+        if node.decision == NONE {
+            let decision = DecisionNode::new(&node.board, &node.estimate, problem);
+            (node.decision, node.next_move) =
+                (self.decisions.len() as u32, best(&decision.logits) as u8);
+            self.decisions.push(decision);
+        }
+        node.decision as usize
+    }
+
+    /// Of the root's safe moves that have had so many visits, the best by its noise and its improved
+    /// logit. A certain loss needs no visit to be known.
+    fn best_with(&self, visits: u32, problem: &Problem<N>) -> usize {
+        let root = &self.decisions[0];
+        let logits = root.improved_logits(problem);
+        best(&from_fn(|action| {
+            match !root.moves[action].is_lost() && root.visits[action] == visits {
+                true => (self.gumbels[action] + logits[action]).max(f64::MIN),
+                false => f64::NEG_INFINITY,
+            }
+        }))
+    }
+
+    /// Makes the simulation with this number. If it gives true, it waits for [`Self::predict`].
+    pub fn simulate(&mut self, number: u32, problem: &Problem<N>) -> bool {
+        let (mut node, known) = (0, self.nodes.len());
+        let mut decision = self.expand(node, problem);
+        let safe_moves = self.decisions[0]
+            .moves
+            .iter()
+            .filter(|it| !it.is_lost())
+            .count();
+        if safe_moves == 0 {
+            return false;
+        }
+        let mut action =
+            self.best_with(problem.schedules[safe_moves - 1][number as usize], problem);
+        loop {
+            let luck = self.hash(&self.nodes[node as usize].board);
+            let chance = &mut self.decisions[decision].moves[action];
+            let visit = (!chance.is_lost()).then(|| chance.visit(luck, &self.edges));
+            let (tile, edge, goes_on) = match visit {
+                None => (0, NONE, false),
+                Some((tile, Visit::Again(edge))) => (tile, edge, true),
+                Some((tile, Visit::New(board))) => {
+                    let child = self.find_or_add(board);
+                    let chance = &mut self.decisions[decision].moves[action];
+                    (tile, chance.add_edge(tile, child, &mut self.edges), false)
+                }
+            };
+            self.path.push(Turn {
+                node,
+                action: action as u8,
+                tile: tile as u8,
+                edge,
+            });
+            if !goes_on {
+                break;
+            }
+            node = self.edges[edge as usize].child;
+            decision = self.expand(node, problem);
+            action = self.nodes[node as usize].next_move.into();
+        }
+        let waits = self.nodes.len() > known;
+        if !waits {
+            self.back_up(problem);
+        }
+        waits
+    }
+
+    fn back_up(&mut self, problem: &Problem<N>) {
+        while let Some(turn) = self.path.pop() {
+            let (node, action) = (turn.node as usize, usize::from(turn.action));
+            let decision = &mut self.decisions[self.nodes[node].decision as usize];
+            if let Some(edge) = self.edges.get_mut(turn.edge as usize) {
+                let value = self.nodes[edge.child as usize].estimate.value;
+                decision.moves[action].set_value(turn.tile.into(), edge, value);
+            }
+            decision.count_visit(action, problem.objective.discount);
+            if node != 0 {
+                let logits = decision.improved_logits(problem);
+                self.nodes[node].estimate.value = decision.value(logits, problem);
+                self.nodes[node].next_move = decision.next_move(logits) as u8;
+            }
+        }
+    }
+
+    /// The result, after at least one simulation.
+    pub fn found(&self, problem: &Problem<N>) -> Found {
+        let root = &self.decisions[0];
+        let (logits, values) = (root.improved_logits(problem), root.completed_values());
+        let is_lost = root.moves.each_ref().map(|it| it.is_lost());
+        let winner = self.best_with(root.visits[best(&root.visits)], problem);
+        // A certain loss is played only if it is not barred, and is worth more than the winner.
+        let contenders = from_fn(|action| {
+            let is_loss = is_lost[action] && root.logits[action] > f64::NEG_INFINITY;
+            match is_loss || action == winner && !is_lost[action] {
+                true => (values[action], !is_loss),
+                false => (f64::NEG_INFINITY, false),
+            }
+        });
+        Found {
+            action: best(&contenders),
+            policy: softmax(logits),
+            value: root.value(logits, problem),
+            action_values: values,
+            visits: root.visits,
+        }
+    }
+}
