@@ -2,7 +2,8 @@
 
 use std::array::from_fn;
 
-use super::{Agent, Control, Player, best, move_values, position};
+use super::{Agent, Player, best, move_values, position};
+use crate::control::Control;
 use crate::env::Game;
 use crate::env::rollout::{Collector, Decisions, Policy, play_in_lockstep, play_uniformly};
 use crate::error::Result;

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use super::{Agent, Control, Player, best};
+use super::{Agent, Player, best};
+use crate::control::Control;
 use crate::env::rollout::{Amount, Collector, Detail, Episode, Request};
 use crate::env::{Game, value_of};
 use crate::error::Result;

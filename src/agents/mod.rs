@@ -20,16 +20,18 @@ mod mcts;
 mod monte_carlo;
 mod network;
 mod ntuple;
+mod objective;
 mod solver;
 
 pub use baselines::{Greedy, Random};
 pub use evaluation::{Played, evaluate};
-pub(crate) use expectimax::{BatchedSearch, Objective};
+pub(crate) use expectimax::BatchedSearch;
 pub use expectimax::{Expectimax, Search};
 pub use expert::{Expert, Level};
 pub(crate) use mcts::{Found, Mcts};
 pub use monte_carlo::MonteCarlo;
 pub use ntuple::{Design, Learning, NTuple, Plan, Record, TrainingGame};
+pub(crate) use objective::Objective;
 pub use solver::Solution;
 
 use std::hint::select_unpredictable;

@@ -4,7 +4,8 @@
 //! would give other playouts for the same seed.
 
 use super::certainties::{equalise_mirrors, put_losses_last};
-use super::{Agent, Control, Player, move_values, position};
+use super::{Agent, Player, move_values, position};
+use crate::control::Control;
 use crate::env::{Block, Game};
 use crate::error::{Error, Result};
 use crate::game2048::{Action, Board, Dynamics, Mover, Moves, Rules, Settings, Size};

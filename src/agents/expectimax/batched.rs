@@ -10,7 +10,8 @@ use foldhash::HashMap;
 
 use super::tree::{Choice, Evaluator, Tree};
 use super::{Objective, Search};
-use crate::agents::{Control, position_value};
+use crate::agents::position_value;
+use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::game2048::{Moves, Rules, Size, with_capacity};
 use crate::memory;

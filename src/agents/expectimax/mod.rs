@@ -2,18 +2,17 @@
 
 mod batched;
 mod downgrade;
-mod objective;
 mod tree;
 
 use std::convert::identity;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use batched::BatchedSearch;
-pub(crate) use objective::Objective;
 use tree::{Choice, Evaluator, Tree};
 
 use super::network::{Lookup, Network};
-use super::{Agent, Control, NTuple, Player, best, heuristic};
+use super::{Agent, NTuple, Objective, Player, best, heuristic};
+use crate::control::Control;
 use crate::error::{Error, Result, check_probability};
 use crate::fork;
 use crate::game2048::board::exponent_of;

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::downgrade::downgrade;
 use super::{Objective, Search};
 use crate::agents::certainties::{equalise_mirrors, put_losses_last};
-use crate::agents::{Control, duration, position};
+use crate::agents::{duration, position};
+use crate::control::Control;
 use crate::error::Result;
 use crate::game2048::{Mover, Moves, Rules, Size, add_tile};
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use memmap2::Mmap;
 
-use crate::agents::Control;
+use crate::control::Control;
 use crate::error::{Error, Result};
 
 /// Raise it when the same recipe would give other bytes. Each version has a folder of its own.

@@ -6,7 +6,8 @@ use super::endgames::Endgames;
 use super::level::hopeless_risk;
 use super::risk::{RiskSearch, disorder, risk};
 use crate::agents::certainties::equalise_mirrors;
-use crate::agents::{Control, Player, best, position};
+use crate::agents::{Player, best, position};
+use crate::control::Control;
 use crate::error::Result;
 use crate::game2048::{Action, Mover, Size, Symmetry};
 

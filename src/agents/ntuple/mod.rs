@@ -15,9 +15,10 @@ pub use design::Design;
 pub use record::{Record, TrainingGame};
 pub use training::{Learning, Plan};
 
-use super::expectimax::{Objective, searcher};
+use super::expectimax::searcher;
 use super::network::{Network, Table};
-use super::{Agent, Control, Player, Search};
+use super::{Agent, Objective, Player, Search};
+use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::fork;
 use crate::game2048::{Rules, Size};

@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::NTuple;
 use crate::agents::network::{IMAGES, Lookup};
-use crate::agents::{Control, position};
+use crate::agents::position;
+use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::game2048::{Size, with_capacity};
 

@@ -6,7 +6,8 @@
 mod key_map;
 mod keys;
 
-use super::{Agent, Control, Player, move_values, position, position_value};
+use super::{Agent, Player, move_values, position, position_value};
+use crate::control::Control;
 use crate::error::{Error, Result};
 use crate::game2048::board::value_of;
 use crate::game2048::{Mover, Rules, Size};

@@ -7,9 +7,9 @@
 
 use super::endgame::Endgame;
 use super::formation::Formation;
-use crate::agents::Control;
 use crate::agents::expert::board::{Cells, classic_mover};
 use crate::agents::expert::cache::{Cache, Writer};
+use crate::control::Control;
 use crate::error::Result;
 use crate::game2048::{Action, Mover};
 

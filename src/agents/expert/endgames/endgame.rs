@@ -6,9 +6,9 @@ use super::formation::Formation;
 use super::induction::Induction;
 use super::layer::Layer;
 use super::numbering::Numbering;
-use crate::agents::Control;
 use crate::agents::expert::board::Cells;
 use crate::agents::expert::cache::{Cache, Entry, Stored, Writer};
+use crate::control::Control;
 use crate::error::Result;
 
 pub struct Endgame {

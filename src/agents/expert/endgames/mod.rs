@@ -12,10 +12,10 @@ mod tests;
 use self::aftermath::Aftermath;
 use self::endgame::Endgame;
 pub use self::formation::{Formation, WALL};
-use crate::agents::Control;
 use crate::agents::certainties::chance_to_lose;
 use crate::agents::expert::board::{Cells, classic_mover};
 use crate::agents::expert::cache::{Cache, Writer};
+use crate::control::Control;
 use crate::error::Result;
 use crate::game2048::{Mover, Size};
 

@@ -5,9 +5,9 @@
 use super::features::{Features, Ranks};
 use super::network::{RiskNetwork, risk};
 use super::order::{HOMES, disorder, risk_before};
-use crate::agents::Control;
 use crate::agents::expert::board::{Cells, classic_mover, safest};
 use crate::agents::expert::cache::{Cache, Entry, Stored, Writer};
+use crate::control::Control;
 use crate::error::Result;
 use crate::game2048::Mover;
 use crate::rng::{Purpose, Stream, choose};
