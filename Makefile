@@ -40,7 +40,7 @@ test: install $(VENV)/.tools
 	$(BIN)/pytest -q
 
 test-expert: install $(VENV)/.tools
-	$(BIN)/pytest -q tests/long_expert.py
+	$(BIN)/pytest -q tests/agents/long_expert.py
 
 test-views: install $(VENV)/.tools $(VENV)/.views
 	$(BIN)/pytest -q -W default --disable-warnings tests/views

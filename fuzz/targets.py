@@ -3,7 +3,7 @@
     python fuzz/targets.py saves -max_total_time=60   # under Atheris
     python fuzz/targets.py corpus FOLDER              # first inputs for readers.rs
 
-tests/test_fuzz.py runs each briefly on seeded bytes. A target passes if its input is refused with
+The tests run each briefly on seeded bytes. A target passes if its input is refused with
 a ValueError or a TypeError, or is taken and then works. Since refusing everything would pass too,
 the test also checks that each reader has taken some input.
 """

@@ -129,3 +129,25 @@ def ctrl_c_within_the_call():
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+def arrays(data):
+    """Those of `Trajectories`."""
+    names = ["exponents", "actions", "rewards", "action_masks", "action_values", "offsets"]
+    return {
+        name: getattr(data, name) for name in [*names, "final_exponents", "scores", "truncated"]
+    }
+
+
+def first_free_cell(afterstates):
+    """As `spawn`: a 2 or a 4, by the board's sum, in the first empty cell."""
+    cells = afterstates.reshape(len(afterstates), -1)
+    return 2 * cells.argmin(1) + (cells.sum(1) % 3 == 0)
+
+
+def limit_memory(more_bytes):
+    """On Linux, this process may then map only so much more."""
+    import resource
+
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+    resource.setrlimit(resource.RLIMIT_AS, (used + more_bytes, resource.RLIM_INFINITY))

@@ -40,7 +40,7 @@ jobs:
         run: |
           pip install dist/*.whl -r requirements-dev.txt
           game2048 demo --moves 1000000 --games 100
-          pytest -q tests/test_{contract,seeds,saving,rules,match3}.py
+          pytest -q
       - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.runner }}

@@ -7,9 +7,8 @@ import gymnasium
 import numpy as np
 import pytest
 import ray
-from helpers import ROOT, python_blocks, run_python
+from helpers import ROOT, arrays, python_blocks, run_python
 from numpy.testing import assert_equal
-from test_rollout import arrays
 
 import game2048
 

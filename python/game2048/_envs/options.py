@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 # Known to some game, and so never another library's.
-NOT_FOR_ALL = {"streak": "these rules keep no streak", "exponents": "this game has none"}
+NOT_FOR_ALL = {"streak": "these rules keep no streak"} | dict.fromkeys(
+    ("exponents", "four_probability", "target"), "this game has none"
+)
 # Near in meaning, though not in spelling.
 SYNONYMS = {"start_board": "board", "start_boards": "board", "mask": "reset_mask"}
 

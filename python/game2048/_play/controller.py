@@ -31,7 +31,8 @@ class Hint(NamedTuple):
 
 def ask_agent(agent: Agent, cells: Any) -> Hint:
     values = agent._checked_action_values(cells)
-    is_plain = not agent._overrides("act") and len(set(values[np.isfinite(values)])) > 1
+    plays_best = agent._PLAYS_BEST_VALUE and not agent._overrides("act")
+    is_plain = plays_best and len(set(values[np.isfinite(values)])) > 1
     # Asked a second time, an agent that samples could contradict its own values.
     action = values.argmax() if is_plain else agent.act(cells)
     if isinstance(agent, Expectimax) and agent.value is None:

@@ -81,3 +81,57 @@ def test_encode_and_decode_match_the_env(size, obs, flatten, dtype):
     assert_equal(encoded, observations)
     for form in (encoded, encoded.astype(">f8"), encoded.tolist(), {"observations": encoded}):
         assert_equal(game2048.decode(form, obs, size), exponents)
+
+
+@pytest.mark.parametrize("size", [*SIZES, (2, 2), (5, 5), (6, 3)])
+def test_place_gives_the_outcomes_of_spawn_outcomes(size):
+    boards = positions(70, *size)
+    outcomes, shares = game2048.spawn_outcomes(boards)
+    owners, indices = shares.nonzero()
+    assert_equal(game2048.place(boards[owners], indices), outcomes[owners, indices])
+    assert_equal(game2048.place(np.zeros((2, 3, *size), int), 3)[..., 0, 1], np.full((2, 3), 2))
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "error", "cause"),
+    [
+        ([2, 1], ValueError, r"outcomes\[1\].*occupied"),
+        (8, ValueError, "outcomes.*8"),
+        (-1, ValueError, "outcomes.*-1"),
+        ([2] * 3, ValueError, "shape of outcomes"),
+        (2.0, TypeError, "outcomes"),
+    ],
+)
+def test_place_refuses_other_outcomes(outcomes, error, cause):
+    with pytest.raises(error, match=cause):
+        game2048.place([[[1, 0], [0, 0]]] * 2, outcomes)
+
+
+@pytest.mark.parametrize("size", [*SIZES, (2, 2), (5, 5), (6, 3)])
+def test_orient_picks_one_of_the_symmetries(size):
+    boards = positions(70, *size)
+    images, actions = game2048.symmetries(boards)
+    chosen = np.arange(70) % len(actions)
+    assert_equal(game2048.orient(boards, chosen), (images[np.arange(70), chosen], actions[chosen]))
+    assert_equal(game2048.orient(boards[0], 3), (images[0, 3], actions[3]))
+    with pytest.raises(ValueError, match="symmetry"):
+        game2048.orient(boards, len(actions))
+
+
+@pytest.mark.parametrize("size", [*SIZES, (2, 2), (5, 5), (6, 3)])
+@pytest.mark.parametrize("scale", [1, 16])
+def test_the_canonical_image_is_shared_and_has_the_largest_tile_at_the_top_left(size, scale):
+    boards = positions(70, *size) * scale
+    boards[:30] *= np.random.default_rng(1).random((30, *size)) < 0.2
+    images, _ = game2048.symmetries(boards)
+    canonical, actions = game2048.orient(images)
+    assert (canonical == canonical[:, :1]).all()
+    assert (images == canonical).all((2, 3)).any(1).all()
+    quarter = canonical[..., : (size[0] + 1) // 2, : (size[1] + 1) // 2]
+    assert_equal(quarter.max((2, 3)), canonical.max((2, 3)))
+    for action in range(4):
+        moved = (
+            game2048.slide(images, action)[0],
+            game2048.slide(canonical, actions[..., action])[0],
+        )
+        assert_equal(*(game2048.orient(each)[0] for each in moved))

@@ -150,3 +150,11 @@ def test_a_batch_that_was_only_stepped_draws_its_seeds_at_its_first_reset():
     envs = VecMatch3(2, max_moves=1, autoreset_mode="same_step")
     envs.step(envs.sample_actions())
     assert len({copy.copy(envs).reset()[0].tobytes() for _ in range(3)}) == 3
+
+
+@pytest.mark.parametrize("seed", [0, None])
+def test_games_and_episodes_start_differently(seed):
+    envs = VecGame2048(200, 8)
+    starts = np.concatenate([envs.reset(seed=seed)[0], envs.reset()[0], VecGame2048(200, 8).boards])
+    assert len(np.unique(starts, axis=0)) > 450
+    assert len({Game2048(8).board.tobytes() for _ in range(50)}) > 40

@@ -6,7 +6,13 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import DATA, DEAD, board_of, play, play_batch
+from helpers import (
+    DATA,
+    DEAD,
+    board_of,
+    play,
+    play_batch,
+)
 from numpy.testing import assert_equal
 
 import game2048
@@ -255,3 +261,9 @@ def test_the_methods_in_a_pickle_of_version_1_are_found():
         assert method.__name__ == getattr(owner, attribute).__name__ == attribute
     env = Game2048()
     assert methods["Game2048.action_masks"](env).tolist() == env.action_masks().tolist()
+
+
+def test_an_env_pickles_mid_game():
+    env = Game2048()
+    play(env, 30)
+    assert_equal(play(pickle.loads(pickle.dumps(env)), 400), play(env, 400))

@@ -5,10 +5,13 @@ import os
 import pickle
 import re
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from game2048 import Replay, agents
 from game2048._common.checkpoints import sole_writer
 from game2048._common.files import replacing
 from game2048._common.progress import ProgressBar
@@ -200,3 +203,35 @@ def test_two_runs_without_locks_both_keep_their_agents(agent, path, monkeypatch)
     (beside,) = set(path.parent.iterdir()) - {path}
     assert str(beside) in str(failure.value)
     assert (NTuple.load(path).episodes, NTuple.load(beside).episodes) == (3, agent.episodes)
+
+
+@pytest.mark.parametrize(
+    ("saved", "load"),
+    [
+        ("game2048.agents.NTuple('small')", agents.NTuple.load),
+        ("game2048.Match3(record=True).replay()", Replay.load),
+    ],
+    ids=["agent", "replay"],
+)
+def test_a_kill_in_the_middle_of_a_save_leaves_the_old_file_whole(saved, load, tmp_path):
+    path = tmp_path / "saved"
+    # The second save stops with its new bytes written, and waits to be killed.
+    code = f"""if True:
+        import os, time, game2048
+        {saved}.save({str(path)!r})
+        print(flush=True)
+        input()
+        os.fsync = lambda _: (print(flush=True), time.sleep(600))
+        {saved}.save({str(path)!r})
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as child:
+        try:
+            child.stdout.readline()
+            old, identity = path.read_bytes(), path.stat().st_mtime_ns
+            child.stdin.write(b"\n"), child.stdin.flush()
+            assert child.stdout.readline()
+        finally:
+            child.kill()
+    assert (path.read_bytes(), path.stat().st_mtime_ns) == (old, identity)
+    load(path)

@@ -10,10 +10,23 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from helpers import DEAD, ONE_MOVE_LEFT, assert_chi_square_fits, board_of, play_batch, rows
+from helpers import (
+    DEAD,
+    ONE_MOVE_LEFT,
+    assert_chi_square_fits,
+    board_of,
+    play_batch,
+    rows,
+)
 from numpy.testing import assert_equal
 
-from game2048 import Game2048, IllegalMoveError, VecGame2048, VecMatch3, game_seeds
+from game2048 import (
+    Game2048,
+    IllegalMoveError,
+    VecGame2048,
+    VecMatch3,
+    game_seeds,
+)
 
 
 def test_takes_the_single_games_arguments():
@@ -249,3 +262,12 @@ def test_a_second_thread_gets_a_clear_error():
     envs.step(Actions())
     assert len(errors) == 1
     assert "another thread" in errors[0]
+
+
+def test_a_reset_through_call_seeds_the_sampled_actions():
+    called, reset = VecGame2048(40), VecGame2048(40)
+    called.call("reset", seed=1)
+    reset.reset(seed=[1] * 40)
+    for _ in range(20):
+        assert_equal(actions := called.sample_actions(), reset.sample_actions())
+        assert_equal(called.step(actions), reset.step(actions))

@@ -1,11 +1,14 @@
-"""The fuzz targets, briefly, and what they have found."""
+"""The fuzz targets and the soak test, briefly, and what they have found."""
 
 import json
 import runpy
 
 import numpy as np
 import pytest
-from helpers import DATA, ROOT
+from helpers import (
+    DATA,
+    ROOT,
+)
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
@@ -56,3 +59,7 @@ def test_a_list_of_more_axes_than_numpy_iterates_over():
     for _ in range(28 if np.__version__.startswith("1.") else 40):
         nested = [nested]
     assert game2048.legal_moves(nested).all()
+
+
+def test_a_short_soak():
+    assert runpy.run_path(str(ROOT / "benches" / "soak.py"))["soak"](2_000_000).steps >= 2_000_000

@@ -6,7 +6,16 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import DEAD, board_of, play, play_batch, run_python
+from helpers import (
+    DEAD,
+    board_of,
+    play,
+    play_batch,
+    run_python,
+    started,
+    values_of,
+)
+from numpy.testing import assert_equal
 
 import game2048
 from game2048 import Game2048, Rules, VecGame2048
@@ -239,3 +248,29 @@ def test_curriculum(env, envs, boards, probability, cause):
         each.set_start_boards(BOARD, 0.5)
         with refused(each, ValueError, cause):
             each.set_start_boards(boards, probability)
+
+
+def layouts(array):
+    unaligned = np.zeros(array.size * 8 + 1, np.uint8)[1:].view(np.int64).reshape(array.shape)
+    unaligned[...] = array
+    frozen = array.copy()
+    frozen.flags.writeable = False
+    yield from (np.asfortranarray(array), array.T.copy().T, np.flip(np.flip(array).copy()))
+    yield from (np.repeat(array, 2, axis=-1)[..., ::2], unaligned, frozen, array.tolist())
+    for dtype in ("i1", "u1", "<i2", ">i2", "u2", "i4", ">u4", "u8", ">i8", "q", object):
+        yield array.astype(dtype)
+
+
+def test_every_memory_order_and_dtype_gives_the_same_answer():
+    exponents = np.random.default_rng(0).integers(4, size=(5, 4, 4))
+    expected = game2048.afterstates(exponents)
+    for form in layouts(exponents):
+        assert_equal(game2048.afterstates(form), expected)
+    for form in layouts(values_of(exponents[0])):
+        assert_equal(started(form).observation(), exponents[0])
+    envs = VecGame2048(16)
+    results = []
+    for form in layouts(exponents[0].ravel()):
+        envs.reset(seed=0)
+        results.append(envs.step(form))
+    assert_equal(results, [results[0]] * len(results))

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
-from helpers import DATA, board_of
+from helpers import DATA, arrays, board_of
 from numpy.testing import assert_equal
-from test_rollout import arrays
 
 from game2048 import Trajectories, rollout
 from game2048.agents import Greedy, NTuple, Random

@@ -4,18 +4,28 @@ import hashlib
 import json
 import pickle
 import signal
+import sys
 import threading
 import zlib
 
 import numpy as np
 import pytest
-from helpers import DATA, ROOT, ctrl_c_after, python_blocks, random_positions, run_python
+from helpers import (
+    DATA,
+    ROOT,
+    ctrl_c_after,
+    python_blocks,
+    random_positions,
+    run_python,
+)
 from numpy.testing import assert_allclose, assert_equal
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
 import game2048
-from game2048 import evaluate
+from game2048 import (
+    evaluate,
+)
 from game2048.agents import Expectimax, MonteCarlo, NTuple, Random
 
 
@@ -460,3 +470,32 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         agent.save(path)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "old")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork")
+def test_a_child_that_is_forked_during_training_can_use_the_agent():
+    # It forks all through the thread's start and first reports, when things are made on first use.
+    code = """if True:
+        import faulthandler, os, signal, sys, threading, time, game2048
+        agent = game2048.agents.NTuple([(0, 1)], size=2)
+        arguments = {"threads": 2, "progress": False}
+        forks_go_on, parent_only = os.pipe()
+        sys.setswitchinterval(1e-5)
+        threading.Thread(target=agent.train, args=[600], kwargs=arguments, daemon=True).start()
+        children, start = 0, time.monotonic()
+        while children < 60 or time.monotonic() - start < 0.15:
+            children += 1
+            if os.fork() == 0:
+                os.close(parent_only)
+                os.read(forks_go_on, 1)
+                faulthandler.register(signal.SIGALRM, chain=True)
+                signal.alarm(20)
+                first = agent.episodes
+                agent.train(episodes=1, progress=False)
+                os._exit(agent.episodes - first - 1)
+        os.close(parent_only)
+        print({os.wait()[1] for _ in range(children)}, agent.episodes > 0, flush=True)
+        os._exit(0)
+    """
+    ran = run_python("-c", code)
+    assert ran.stdout == "{0} True\n", ran.stderr

@@ -40,7 +40,12 @@ def resume(path):
 
 @pytest.mark.parametrize("backend", AVAILABLE)
 def test_golden_games(backend):
-    run_on(backend, "import test_seeds; test_seeds.test_golden_games()")
+    run_on(backend, "from envs import test_seeds; test_seeds.test_golden_games()")
+
+
+@pytest.mark.parametrize("backend", AVAILABLE)
+def test_games_with_their_own_settings_and_chosen_tiles(backend):
+    run_on(backend, "from envs import test_tasks; test_tasks.check_this_back_end()")
 
 
 def test_a_saved_batch_goes_on_under_each_other_back_end(tmp_path):
@@ -49,7 +54,7 @@ def test_a_saved_batch_goes_on_under_each_other_back_end(tmp_path):
     order = [*AVAILABLE, AVAILABLE[0], *reversed(AVAILABLE)]
     assert set(itertools.permutations(AVAILABLE, 2)) <= set(itertools.pairwise(order))
     for backend in order:
-        run_on(backend, "import sys, test_backends; test_backends.resume(sys.argv[1])", path)
+        run_on(backend, "import sys, envs.test_backends as it; it.resume(sys.argv[1])", path)
         assert_equal(pickle.loads(path.read_bytes())[1], play_on(batches))
 
 

@@ -1,4 +1,4 @@
-"""The expert as it ships. `make test-expert` runs this, and builds your cache if it is not there."""
+"""The expert as it ships. `make test-expert` runs this, and builds your cache if need be."""
 
 import numpy as np
 import pytest

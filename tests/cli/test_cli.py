@@ -2,10 +2,14 @@ import json
 import re
 import sys
 
+import numpy as np
 import pytest
-from helpers import run_python
+from helpers import (
+    run_python,
+)
 
-from game2048._cli import main
+import game2048
+from game2048._cli import demo, main
 from game2048._envs.registry import GAMES
 
 
@@ -124,3 +128,29 @@ def test_a_closed_standard_stream_is_no_terminal(stream, folder, capsys, monkeyp
     assert main(["play", "mine.json"]) == 1
     assert "needs a terminal" in capsys.readouterr().err
     assert [path.name for path in folder.iterdir()] == ["game.json"]
+
+
+def test_the_demo_learns_nothing_across_episodes_and_survives_final_masks():
+    """A dead board's target must be 0: not NaN, not -inf, and not the next game's value."""
+    network = demo.Network()
+    network.weights[:] = 1
+    dead = np.array([[[1, 2, 1, 2], [2, 1, 2, 1]] * 2], np.uint8)
+    assert network.choose(dead)[1].tolist() == [0]
+
+    class Spy(demo.Network):
+        """Gives each dead board entries that no live one uses, which must stay untouched."""
+
+        deaths = 0
+
+        def choose(self, boards):
+            actions, targets, entries = super().choose(boards)
+            over = ~game2048.legal_moves(boards).any(1)
+            self.deaths += over.sum()
+            entries[:, over] = len(self.weights) - 1
+            return actions, targets, entries
+
+    spy = Spy()
+    demo.train(spy, 100_000, seed=0)
+    assert spy.deaths > 50
+    assert spy.weights[-1] == 0
+    assert np.isfinite(spy.weights).all()

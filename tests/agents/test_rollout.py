@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import (
     DEAD,
+    arrays,
     assert_chi_square_fits,
     board_of,
     ctrl_c_within_the_call,
@@ -18,13 +19,6 @@ from numpy.testing import assert_allclose, assert_equal
 import game2048
 from game2048 import Game2048, Match3, Trajectories, evaluate, game_seeds, rollout
 from game2048.agents import Agent, Expectimax, Greedy, MonteCarlo, NTuple, Random
-
-ARRAYS = ["exponents", "actions", "rewards", "action_masks", "action_values", "offsets"]
-ARRAYS += ["final_exponents", "scores", "truncated"]
-
-
-def arrays(data):
-    return {name: getattr(data, name) for name in ARRAYS}
 
 
 def results(report):
