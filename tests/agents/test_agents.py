@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from helpers import DEAD, assert_chi_square_fits, ctrl_c_after, exponents_of, random_positions
 from numpy.testing import assert_allclose, assert_equal
+from test_teachers import fates
 
 import game2048
 from game2048 import Rules, evaluate
@@ -93,16 +94,34 @@ def test_monte_carlo_estimates_random_play():
     assert_equal(MonteCarlo(7, horizon=1).action_values(board), Greedy().action_values(board))
 
 
-def naive_search(leaves, boards, depth, rules):
+def naive_search(leaves, boards, depth, rules, lost, seen):
+    """A lost game is worth `lost`. The list `seen` takes the least worths of the others ahead."""
     if depth == 1:
-        return leaves.action_values(boards)
+        return leaves(boards)
     after, points, legal = game2048.afterstates(boards)
     outcomes, probabilities = game2048.spawn_outcomes(after, rules=rules)
     possible = (probabilities > 0) & legal[..., None]
     best = np.zeros(probabilities.shape)
-    best[possible] = naive_search(leaves, outcomes[possible], depth - 1, rules).max(-1)
-    best[np.isinf(best)] = 0
+    best[possible] = naive_search(leaves, outcomes[possible], depth - 1, rules, lost, seen).max(-1)
+    seen.append(best.min(where=np.isfinite(best), initial=0))
+    best[np.isinf(best)] = lost
     return np.where(legal, points + (probabilities * best).sum(-1), -np.inf)
+
+
+def naive_values(value, board, depth, rules):
+    """NaN where it needs the built-in estimate of a certain loss, which no method shows."""
+
+    def leaves(boards):
+        after, points, legal = game2048.afterstates(boards)
+        if value is None:
+            return np.where(fates(boards)[0], np.nan, Expectimax(1).action_values(boards))
+        return np.where(legal, points + value.values(after), -np.inf)
+
+    naive_search(leaves, board[None], depth, rules, 0, seen := [])
+    (values,) = naive_search(leaves, board[None], depth, rules, 2 * min(seen), [])
+    loses, survives = fates(board, rules)
+    ceiling = values.min(where=survives, initial=np.inf) - 1
+    return np.where(loses, np.minimum(game2048.afterstates(board)[1], ceiling), values)
 
 
 @pytest.mark.parametrize("learned", [False, True])
@@ -113,9 +132,11 @@ def naive_search(leaves, boards, depth, rules):
 def test_expectimax_equals_a_naive_search(learned, size, depth, four):
     rules = Rules(four_probability=four)
     value, positions = trained(size, rules=rules) if learned else None, random_positions(8, size)
-    expected = naive_search(Expectimax(1, value), positions, depth, rules)
+    expected = np.array([naive_values(value, board, depth, rules) for board in positions])
+    is_known = ~np.isnan(expected)
+    assert is_known.all() if learned else np.isfinite(expected).any()
     searcher = Expectimax(depth, value, cutoff=0, rules=rules)
-    assert_allclose(searcher.action_values(positions), expected, rtol=1e-12)
+    assert_allclose(searcher.action_values(positions)[is_known], expected[is_known], rtol=1e-12)
     assert_equal(searcher.act(positions), searcher.action_values(positions).argmax(-1))
     if learned:
         assert Expectimax(depth, value).rules == rules

@@ -215,7 +215,7 @@ def test_a_hint_shows_three_decimals_since_safe_moves_differ_little(tmp_path, ca
     board = tmp_path / "board.txt"
     board.write_text(str(game2048.encode(IN_THE_TABLE, "values").tolist()))
     assert main(["hint", str(board), "--agent", "expert"]) == 0
-    assert f" {agents.Expert().action_values(IN_THE_TABLE)[0]:.3f}\n" in capsys.readouterr().out
+    assert f" {agents.Expert().action_values(IN_THE_TABLE)[0]:.3f}%\n" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("option", ["--size=3", "--rules=chain", "--depth=2", "--game=match3"])

@@ -86,7 +86,7 @@ def test_it_converges_from_a_network_that_knows_nothing(rules):
     perfect = solve(2, rules=rules)
     positions = np.unique(rollout(perfect, 300, epsilon=0.3).exponents, axis=0)
     truth, errors = perfect.action_values(positions).max(1), []
-    for simulations in (10, 300, 10_000):
+    for simulations in (10, 200, 4000):
         result = MCTS(ignorant, simulations, rules=rules).search(positions)
         errors.append(np.abs(result.value - truth).mean() / truth.mean())
     assert errors == sorted(errors, reverse=True)

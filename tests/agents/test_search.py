@@ -7,12 +7,12 @@ import time
 
 import numpy as np
 import pytest
-from helpers import DEAD, ctrl_c_within_the_call, exponents_of, random_positions
+from helpers import DEAD, ctrl_c_within_the_call, exponents_of, random_positions, values_of
 from numpy.testing import assert_allclose, assert_equal
 from test_teachers import fates
 
 import game2048
-from game2048 import Game2048, Rules, evaluate
+from game2048 import Game2048, Rules, evaluate, rollout
 from game2048.agents import Expectimax, NTuple
 
 TABLE = [0, 0, -1.5, 0.25, 7]
@@ -192,8 +192,10 @@ def test_ctrl_c_ends_a_search():
 def test_search_plays_whole_games_and_can_be_pickled():
     network = NTuple.pretrained()
     searcher = pickle.loads(pickle.dumps(Expectimax(2, network.values)))
-    report = evaluate(searcher, 6, max_episode_steps=150)
-    assert_equal(report.scores, evaluate(Expectimax(2, network), 6, max_episode_steps=150).scores)
+    # Only a network's search breaks ties between mirror images, which come up in the first moves.
+    starts = rollout(network, 6, max_episode_steps=100).final_exponents
+    games = {"start_boards": values_of(starts), "max_episode_steps": 150}
+    assert_equal(*(evaluate(it, 6, **games).scores for it in (searcher, Expectimax(2, network))))
     assert searcher.act(random_positions(0)).shape == (0,)
 
 

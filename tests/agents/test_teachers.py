@@ -17,10 +17,11 @@ pretrained = functools.cache(NTuple.pretrained)
 
 def pessimist(size=4):
     """It rates every afterstate at -1000."""
-    network, empty = NTuple("small", size=size), np.zeros((1, *np.broadcast_to(size, 2)), int)
-    for table in network.weights:
-        table[...] = -1000 / 8 / len(network.weights)
-    assert_allclose(network.values(empty), -1000, rtol=1e-5)
+    network = NTuple([(0,)], size=size)
+    boards = np.arange(16)[:, None, None] + np.zeros(np.broadcast_to(size, 2), int)
+    network.update(boards, -1)
+    network.update(boards, -1000 / -network.values(boards) + 1)
+    assert_allclose(network.values(random_positions(9, size)), -1000, rtol=1e-5)
     return network
 
 

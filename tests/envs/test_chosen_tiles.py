@@ -32,7 +32,7 @@ def test_it_is_asked_once_on_this_thread_about_the_legal_moves(mode):
     obs, info = envs.reset(seed=0)
     assert_equal((obs, asked), (VecGame2048(5000, (2, 3)).reset(seed=0)[0], []))
     for actions in np.random.default_rng(0).integers(4, size=(40, 5000)):
-        before, legal = obs, info["action_mask"][np.arange(5000), actions]
+        before, legal = obs, envs.action_masks()[np.arange(5000), actions]
         obs, _, _, _, info = envs.step(actions)
         ((afterstates, thread),), asked[:] = asked, []
         assert (afterstates.dtype, thread) == (np.uint8, threading.get_ident())

@@ -232,8 +232,8 @@ def test_text_that_is_no_save_is_refused():
 
 def test_a_pickle_from_a_later_release_is_refused():
     env = Game2048()
-    with pytest.raises(ValueError, match="version 2"):
-        env.__setstate__(env.__getstate__() | {"version": 2})
+    with pytest.raises(ValueError, match="version 3"):
+        env.__setstate__(env.__getstate__() | {"version": 3})
 
 
 @pytest.mark.parametrize(
@@ -265,5 +265,6 @@ def test_the_methods_in_a_pickle_of_version_1_are_found():
 
 def test_an_env_pickles_mid_game():
     env = Game2048()
+    env.reset()
     play(env, 30)
     assert_equal(play(pickle.loads(pickle.dumps(env)), 400), play(env, 400))

@@ -95,7 +95,7 @@ def test_place_gives_the_outcomes_of_spawn_outcomes(size):
 @pytest.mark.parametrize(
     ("outcomes", "error", "cause"),
     [
-        ([2, 1], ValueError, r"outcomes\[1\].*occupied"),
+        ([2, 1], ValueError, r"outcomes, for position 1.*occupied"),
         (8, ValueError, "outcomes.*8"),
         (-1, ValueError, "outcomes.*-1"),
         ([2] * 3, ValueError, "shape of outcomes"),
@@ -119,7 +119,7 @@ def test_orient_picks_one_of_the_symmetries(size):
 
 
 @pytest.mark.parametrize("size", [*SIZES, (2, 2), (5, 5), (6, 3)])
-@pytest.mark.parametrize("scale", [1, 16])
+@pytest.mark.parametrize("scale", [1, 15])
 def test_the_canonical_image_is_shared_and_has_the_largest_tile_at_the_top_left(size, scale):
     boards = positions(70, *size) * scale
     boards[:30] *= np.random.default_rng(1).random((30, *size)) < 0.2

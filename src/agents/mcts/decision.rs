@@ -103,7 +103,7 @@ impl<const N: usize> DecisionNode<N> {
     /// How far one value of a move is apt to be off: the deviation among the positions that follow
     /// the same move. One more sample is how far the moves are from the network's value, which is
     /// all there is until a move has had two visits.
-    fn noise(&self, kappa: f64) -> f64 {
+    fn noise(&self) -> f64 {
         let (mut squares, mut freedom, mut surprise, mut visited) = (0.0, 0, 0.0, 0.0);
         for action in (0..4).filter(|&action| self.visits[action] > 0) {
             let scatter = self.moves[action].scatter();
@@ -113,24 +113,16 @@ impl<const N: usize> DecisionNode<N> {
         }
         let repeats = self.total_visits() - visited;
         let variance = squares / f64::from(freedom.max(1));
-        ((repeats * variance + kappa * surprise / f64::max(visited, 1.0)) / (repeats + kappa))
-            .sqrt()
+        ((repeats * variance + surprise / f64::max(visited, 1.0)) / (repeats + 1.0)).sqrt()
     }
 
     /// The logits of the improved policy: the network's, plus the completed values in units of their
     /// standard error, times `value_scale`.
     pub fn improved_logits(&self, problem: &Problem<N>) -> [f64; 4] {
-        let (values, noise) = (self.completed_values(), self.noise(problem.tune[1]));
+        let (values, noise) = (self.completed_values(), self.noise());
         let most_visits = f64::from(self.visits[best(&self.visits)]);
         let top = values[best(&values)];
-        let mut scale = problem.value_scale * most_visits.sqrt() / noise;
-        if problem.tune[0] == 1.0 {
-            let low = values
-                .iter()
-                .filter(|v| v.is_finite())
-                .fold(top, |a, &b| a.min(b));
-            scale = (50.0 + most_visits) * problem.value_scale / (top - low);
-        }
+        let scale = problem.value_scale * most_visits.sqrt() / noise;
         if !scale.is_normal() {
             return self.logits;
         }
@@ -138,12 +130,9 @@ impl<const N: usize> DecisionNode<N> {
     }
 
     /// What the position is worth, if it is played by these improved logits.
-    pub fn value(&self, logits: [f64; 4], problem: &Problem<N>) -> f64 {
+    pub fn value(&self, logits: [f64; 4]) -> f64 {
         match self.moves.iter().all(ChanceNode::is_lost) {
             true => self.values[best(&self.values)],
-            false if problem.tune[2] == 1.0 => {
-                self.mixed_value(self.visits.map(|n| f64::from(n).ln()))
-            }
             false => self.mixed_value(logits),
         }
     }

@@ -62,7 +62,6 @@ struct Problem<'a, const N: usize> {
     value_scale: f64,
     /// For one to four safe moves.
     schedules: [Vec<u32>; 4],
-    tune: [f64; 4],
 }
 
 impl Mcts {
@@ -104,12 +103,6 @@ impl Mcts {
         if results.is_empty() {
             return Ok(());
         }
-        let tune = |name| {
-            std::env::var(name)
-                .ok()
-                .and_then(|it| it.parse().ok())
-                .unwrap_or(0.0)
-        };
         with_capacity!(size, N => {
             let mut trees = self.plant::<N>(results.len())?;
             let problem = Problem {
@@ -119,7 +112,6 @@ impl Mcts {
                 objective: &self.objective,
                 value_scale: self.value_scale,
                 schedules: [1, 2, 3, 4].map(|moves| halving::schedule(moves, self.simulations)),
-                tune: [tune("T0"), 1.0 + tune("T1"), tune("T2"), tune("T3")],
             };
             let mut positions = exponents.chunks(size.cells()).zip(results).enumerate();
             while positions.len() > 0 {

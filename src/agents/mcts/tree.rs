@@ -191,7 +191,7 @@ impl<const N: usize> Tree<N> {
             decision.count_visit(action, problem.objective.discount);
             if node != 0 {
                 let logits = decision.improved_logits(problem);
-                self.nodes[node].estimate.value = decision.value(logits, problem);
+                self.nodes[node].estimate.value = decision.value(logits);
                 self.nodes[node].next_move = decision.next_move(logits) as u8;
             }
         }
@@ -214,7 +214,7 @@ impl<const N: usize> Tree<N> {
         Found {
             action: best(&contenders),
             policy: softmax(logits),
-            value: root.value(logits, problem),
+            value: root.value(logits),
             action_values: values,
             visits: root.visits,
         }

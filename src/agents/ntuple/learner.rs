@@ -17,9 +17,7 @@ const UNSEEN: f32 = 1e-10;
 /// A weight that has a value but no errors was learned elsewhere: its file held only weights, or
 /// `update` set it. Full steps would undo that. So it starts as if it had met this many errors of
 /// the present size, and they had cancelled out. Errors that agree still raise its rate.
-static SETTLED_ERRORS: std::sync::LazyLock<[f32; 2]> = std::sync::LazyLock::new(|| {
-    ["KA", "KB"].map(|k| std::env::var(k).map_or(0.0, |v| v.parse().unwrap()))
-});
+const SETTLED_ERRORS: f32 = 5000.0;
 
 /// The tables of some tuples, and a learner's look-ups in them.
 pub struct Part<'a> {
@@ -81,8 +79,7 @@ impl<'a> Part<'a> {
                 let [sum, magnitude] = &coherence[place];
                 let (so_far, mut in_all) = (sum.get(), magnitude.get());
                 if in_all == 0.0 && weights[place].get() != 0.0 {
-                    in_all = SETTLED_ERRORS[0] * error.abs()
-                        + SETTLED_ERRORS[1] * weights[place].get().abs();
+                    in_all = SETTLED_ERRORS * error.abs();
                 }
                 sum.set(so_far + error);
                 magnitude.set(in_all + error.abs());
