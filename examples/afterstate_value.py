@@ -23,8 +23,6 @@ except ModuleNotFoundError as error:
 
 from run_folder import Run, check_ranges
 
-CORNER_WEIGHTS = torch.outer(0.3 ** torch.arange(4), 0.5 ** torch.arange(4)).flatten()
-
 
 @dataclass
 class Args:
@@ -98,22 +96,12 @@ class Network(nn.Module):
         return self.layers(torch.cat([lines.flatten(2), pairs], 2)).squeeze(1)
 
 
-def turn_to_corner(exponents: np.ndarray) -> np.ndarray:
-    """Each board in the symmetry that has its large tiles nearest the top left.
-
-    All eight have the same value, so the network has only an eighth as much to learn.
-    """
-    images, _ = game2048.symmetries(exponents)
-    # In PyTorch, so that NumPy's threads do not compete with its own.
-    nearness = torch.from_numpy(images).flatten(2).float().square() @ CORNER_WEIGHTS
-    return images[np.arange(len(images)), nearness.argmax(1).numpy()]
-
-
 @torch.no_grad()
 def choose(network: Network, boards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each board's best move, that move's afterstate as the network saw it, and its value."""
     after, _, legal = game2048.afterstates(boards)
-    after[legal] = turned = turn_to_corner(after[legal])
+    # All eight images have one value, so the network need learn only the canonical one.
+    after[legal] = turned = game2048.orient(after[legal])[0]
     values = np.full(legal.shape, -np.inf, np.float32)
     values[legal] = network(turned).sigmoid().cpu().numpy()
     actions = values.argmax(1)
@@ -167,7 +155,8 @@ def searcher(network: Network, gamma: float, depth: int) -> game2048.agents.Expe
     @torch.no_grad()
     def value(afterstates: np.ndarray) -> Tensor:
         # In the search's unit, where each move survived pays 1.
-        return network(turn_to_corner(afterstates)).sigmoid().double() * gamma / (1 - gamma)
+        turned, _ = game2048.orient(afterstates)
+        return network(turned).sigmoid().double() * gamma / (1 - gamma)
 
     # With this cutoff it looks beyond the second move only on crowded boards, where games are lost.
     return game2048.agents.Expectimax(

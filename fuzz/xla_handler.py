@@ -39,23 +39,32 @@ def noise(rng: np.random.Generator, like: Any) -> np.ndarray:
     return rng.choice(rng.choice(EDGES, rng.integers(1, 6)), like.shape).astype(like.dtype)
 
 
-def shapes_of(env: Game2048, games: int) -> State:
-    return jax.eval_shape(env.init, np.zeros((games, 2), np.uint32))
+def shapes_of(env: Game2048, games: int, target: int | None = None) -> State:
+    return jax.eval_shape(env.init, np.zeros((games, 2), np.uint32), target=target)
 
 
 def impossible_state(rng: np.random.Generator, arguments: dict[str, Any], games: int) -> None:
     """Any contents can be stepped, and both back ends make the same of them."""
     envs = Game2048(**arguments), Game2048(**arguments, backend="xla")
-    state = jax.tree.map(lambda field: noise(rng, field), shapes_of(envs[0], games))
+    has_tasks = rng.random() < 0.5
+    shapes = shapes_of(envs[0], games, 64 if has_tasks else None)
+    state = jax.tree.map(lambda field: noise(rng, field), shapes)
     state = replace(state, terminated=rng.random(games) < 0.1, truncated=rng.random(games) < 0.1)
     for _ in range(3):
         actions = rng.integers(-1, 5, games)
-        state, expected = (jax.device_get(unchecked_step(env, state, actions)) for env in envs)
+        is_chosen = has_tasks and not envs[0]._settings.rules.combo
+        outcomes = noise(rng, state.score) if is_chosen else None
+        state, expected = (
+            jax.device_get(unchecked_step(env, state, actions, outcomes=outcomes)) for env in envs
+        )
         # No game earns 2**48 points in a move, and the plain back end does not round such sums.
         is_exact = (state.reward < 2**48) | ("reward" in arguments)
         expected = replace(expected, reward=np.where(is_exact, expected.reward, state.reward))
         for name, field in vars(state).items():
-            assert field.tobytes() == getattr(expected, name).tobytes(), (name, arguments)
+            assert field is None or field.tobytes() == getattr(expected, name).tobytes(), (
+                name,
+                arguments,
+            )
 
 
 def malformed_call(rng: np.random.Generator) -> None:
@@ -64,7 +73,7 @@ def malformed_call(rng: np.random.Generator) -> None:
     env.step(env.init(jax.random.key(0)), 0)  # The first step registers the handler.
     results = jax.tree.leaves(shapes_of(env, games))
     operands = [*(noise(rng, each) for each in results), np.zeros(games, np.uint8)]
-    attributes: dict[str, Any] = {"job": f'[{env._settings.saved}, "same_step"]'}
+    attributes: dict[str, Any] = {"job": f'[{env._settings.saved}, "same_step", false, false]'}
     index, job = rng.integers(len(results)), attributes["job"]
     match rng.integers(8):
         case 0:

@@ -4,6 +4,7 @@
 
 use super::{Env, Game, Outputs, Step, VecEnv};
 use crate::error::{Error, Result};
+use crate::size::specialise;
 
 /// One of the ways in which chance can follow a move. In 2048, the index of a new tile in
 /// [`Positions::spawn_outcomes`](crate::Positions::spawn_outcomes).
@@ -74,17 +75,19 @@ impl<G: Game> VecEnv<G> {
         chooser: &mut Chooser,
     ) -> Result<()> {
         self.check_step(actions)?;
-        let (rules, cells, before) = (&self.referee.game, self.shape().size.cells(), self.cells());
+        let (rules, size, before) = (&self.referee.game, self.shape().size, self.cells());
         let after = rules.afterstates(&before, actions)?;
-        let mut movers = Vec::with_capacity(actions.len());
-        let mut afterstates = Vec::with_capacity(after.len());
-        for game in games {
-            let [before, after] = [&before, &after].map(|all| &all[game * cells..][..cells]);
-            if before != after && !self.blocks.is_done(game) {
-                movers.push(game);
-                afterstates.extend_from_slice(after);
-            }
-        }
+        let (mut movers, mut afterstates) = (vec![0; actions.len()], vec![0; after.len()]);
+        let mut count = 0;
+        // Every game is written down, and only a mover's entry stays: a branch would be a toss-up.
+        specialise!(size => for game in games {
+            let cells = size.cells();
+            let (before, after) = (&before[game * cells..][..cells], &after[game * cells..][..cells]);
+            movers[count] = game;
+            afterstates[count * cells..][..cells].copy_from_slice(after);
+            count += usize::from((before != after) & !self.blocks.is_done(game));
+        });
+        afterstates.truncate(count * size.cells());
         for (game, outcome) in movers.into_iter().zip(ask(rules, &afterstates, chooser)?) {
             self.blocks.choose(rules, game, outcome);
         }

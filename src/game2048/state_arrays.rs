@@ -5,8 +5,11 @@
 use std::ops::Range;
 
 use super::board::MAX_INPUT_EXPONENT;
-use super::{Action, Dynamics, Settings, VecGame2048};
-use crate::env::{Autoreset, Block, Buffers, Game, Observations, Outputs, VecSettings, View};
+use super::task::Tasks;
+use super::{Action, Dynamics, Settings, Task, VecGame2048};
+use crate::env::{
+    Autoreset, Block, Buffers, Game, Observations, Outcome, Outputs, VecSettings, View,
+};
 use crate::error::Result;
 use crate::simd::{Simd, dispatch, first_lanes};
 
@@ -32,6 +35,11 @@ pub struct StateArrays<'a> {
     pub episodes: &'a mut [u32],
     pub stream_keys: &'a mut [u32],
     pub stream_counters: &'a mut [u32],
+    /// Each game's [`Chance`](crate::rng::Chance) of a 4, and its target's exponent. An engine
+    /// must be given them in every step or in none.
+    pub tasks: Option<(&'a mut [u32], &'a mut [u8])>,
+    /// One that is not on an empty cell leaves the choice to the stream.
+    pub outcomes: Option<&'a mut [u32]>,
 }
 
 /// Steps [`StateArrays`]. It keeps nothing of the games from one step to the next.
@@ -105,7 +113,7 @@ impl Stepper {
         dispatch!(envs.backend, simd => {
             let blocks = &mut envs.blocks.on_mut(simd).games;
             for (block, games) in blocks.iter_mut().zip(split(&games, envs.backend.lanes())) {
-                state.load(simd, envs.referee.game.settings(), games, numbers, block);
+                state.load(simd, &envs.referee.game, games, numbers, block);
             }
         });
 
@@ -148,15 +156,28 @@ impl StateArrays<'_> {
     fn load<S: Simd<L>, const L: usize>(
         &self,
         simd: S,
-        settings: &Settings,
+        game: &Dynamics,
         games: Range<usize>,
         actions: &[u8],
         block: &mut Block<Dynamics, L>,
     ) {
-        let of = || games.clone();
+        let (of, settings) = (|| games.clone(), game.settings());
         let boards = &self.exponents[games.start * settings.size.cells()..];
         (block.boards).load(simd, settings.size, boards, &self.streaks[of()]);
         block.boards.forbid_unknown(&actions[of()]);
+        if let Some((fours, targets)) = &self.tasks {
+            let tasks =
+                (block.boards.tasks).get_or_insert_with(|| Tasks::all(Task::default()).into());
+            convert(&fours[of()], &mut tasks.fours, |four| four.min(1 << 31));
+            convert(&targets[of()], &mut tasks.targets, |target| target);
+        }
+        if let Some(outcomes) = &self.outcomes {
+            for (lane, &outcome) in outcomes[of()].iter().enumerate() {
+                if (outcome as usize) < 2 * settings.size.cells() {
+                    game.choose(&mut block.boards, lane, outcome as Outcome);
+                }
+            }
+        }
         block.done = !first_lanes(games.len());
         convert(&self.scores[of()], &mut block.scores, i64::from);
         convert(&self.episodes[of()], &mut block.episodes, u64::from);

@@ -227,14 +227,27 @@ pub fn padded<T: Copy + Default, const L: usize>(items: &[T]) -> [T; L] {
 
 /// Starts loading an item into the cache. The index may be out of range.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub fn prefetch<T>(items: &[T], index: usize) {
-    let _address = items.as_ptr().wrapping_add(index);
+    prefetch_address(items.as_ptr().wrapping_add(index).cast());
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+fn prefetch_address(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch of any address has no effect but on speed.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
+}
+
+/// The same for all the cache lines of one item.
+#[inline(always)]
+pub fn prefetch_whole<T>(item: &T) {
+    let lines = std::ptr::from_ref(item).cast::<u8>();
+    for offset in (0..size_of::<T>() + 63).step_by(64) {
+        prefetch_address(lines.wrapping_add(offset));
     }
 }
 

@@ -62,7 +62,7 @@ def test_bad_settings_are_named(arguments):
     [
         (lambda s: ENV.init(7), "key must be from jax.random.key"),
         (lambda s: ENV.init(jnp.arange(2)), "key must be from jax.random.key"),
-        (lambda s: ENV.init(jax.random.key(0, impl="rbg")), "key must have two words"),
+        (lambda s: ENV.init(np.zeros(3, np.uint32)), "key must have two words"),
         (lambda s: ENV.init(KEYS, BOARDS[:2]), r"exponents must have the shape \(4, 4\), or"),
         (lambda s: ENV.init(KEYS, BOARDS + 2048), "not its value"),
         (lambda s: ENV.init(KEYS, s.exponents * 1.0), "exponents must be integers"),

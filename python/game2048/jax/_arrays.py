@@ -7,9 +7,12 @@ from typing import Any, TypeAlias
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
+from jax.core import Tracer
+from numpy.typing import DTypeLike
 
-from .._games.game2048.arrays import spawn_outcomes
+from .._common.types import Encoding
+from .._games.game2048 import arrays
 from .._games.game2048.rules import Rules, RulesLike, checked_rules
 from . import _checks, _planes
 
@@ -67,7 +70,7 @@ def chance_logits(after: ArrayLike, *, rules: RulesLike = "classic") -> Array:
     boards, rules = _checks.exponents("after", after), checked_rules(rules)
     *games, rows, columns = boards.shape
     # This refuses the rules under which a board does not determine its next tile.
-    spawn_outcomes(np.zeros((0, rows, columns), np.uint8), rules=rules)
+    arrays.spawn_outcomes(np.zeros((0, rows, columns), np.uint8), rules=rules)
 
     chances = (1 - rules.four_probability, rules.four_probability)
     tiles = np.array([math.log(each) if each else IMPOSSIBLE for each in chances], np.float32)
@@ -87,7 +90,80 @@ def place(after: ArrayLike, outcomes: ArrayLike) -> Array:
     boards = _checks.exponents("after", after)
     rows, columns = boards.shape[-2:]
     chosen = _checks.indices("outcomes", outcomes, 2 * rows * columns)
-    chosen = _checks.one_for_each_or_all("outcomes", chosen, boards)[..., None, None]
-    cells = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
-    is_chosen = (jnp.broadcast_to(cells, boards.shape) == chosen // 2) & (boards == 0)
-    return jnp.where(is_chosen, (1 + chosen % 2).astype(np.uint8), boards)
+    chosen = _checks.one_for_each_or_all("outcomes", chosen, boards)
+    return _planes.to_boards(_planes.place(_planes.from_boards(boards), chosen))
+
+
+def orient(exponents: ArrayLike, symmetry: ArrayLike | None = None) -> tuple[Array, Array]:
+    """One image of each position: `(images (..., R, C), actions (..., 4))`.
+
+    It equals `game2048.orient`, with the actions as int32. A traced `symmetry` that is out of
+    range gives the position itself.
+    """
+    boards = _checks.exponents("exponents", exponents)
+    if symmetry is not None:
+        if not any(isinstance(leaf, Tracer) for leaf in jax.tree.leaves(symmetry)):
+            known = np.unique(symmetry)
+            arrays.orient(np.zeros((len(known), *boards.shape[-2:]), np.uint8), known)
+        symmetry = _checks.indices("symmetry", symmetry, 8)
+        symmetry = _checks.one_for_each_or_all("symmetry", symmetry, boards)
+    images, actions = _orient(boards, symmetry)
+    return images, actions
+
+
+@jax.jit
+def _orient(boards: Array, symmetry: Array | None) -> tuple[Array, Array]:
+    """By the algorithm of src/game2048/orientation.rs."""
+    image = planes = _planes.from_boards(boards)
+    rows, columns = planes.shape[:2]
+    _, moves = arrays.symmetries(np.zeros((rows, columns), np.uint8))
+    chosen = 0 * boards[..., 0, 0].astype(np.int32)
+
+    def rank(planes: Array) -> Array:
+        quarter = planes[: (rows + 1) // 2, : (columns + 1) // 2]
+        return jnp.concatenate([quarter.max((0, 1))[None], *planes])
+
+    for index in range(1, len(moves)):
+        offered = planes.swapaxes(0, 1) if index & 4 else planes
+        offered = offered[:: -1 if index & 2 else 1, :: -1 if index & 1 else 1]
+        if symmetry is None:
+            new, old = rank(offered), rank(image)
+            first_difference = (new != old).argmax(0, keepdims=True)
+            is_taken = jnp.take_along_axis(new > old, first_difference, 0)[0]
+        else:
+            is_taken = symmetry == index
+        image, chosen = _planes.where(is_taken, offered, image), jnp.where(is_taken, index, chosen)
+    return _planes.to_boards(image), jnp.asarray(moves, np.int32)[chosen]
+
+
+def encode(
+    exponents: ArrayLike,
+    obs: Encoding,
+    flatten: bool = False,
+    dtype: DTypeLike | None = None,
+    *,
+    rules: RulesLike = "classic",
+) -> Array:
+    """The observations of these positions, as in `game2048.encode`. `"values"` are int32."""
+    boards = _checks.exponents("exponents", exponents)
+    one = arrays.encode(np.zeros(boards.shape[-2:], np.uint8), obs, flatten, dtype, rules=rules)
+    observations: Array = encoded(boards, obs, bool(flatten), one.dtype == np.float32)
+    return observations
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2, 3))
+def encoded(exponents: Array, obs: Encoding, flatten: bool, float32: bool) -> Array:
+    games, size, observations = exponents.shape[:-2], exponents.shape[-2:], exponents
+    one = arrays.encode(np.zeros(size, np.uint8), obs, flatten)
+    if obs == "onehot":
+        planes = one.size // (size[0] * size[1])
+        capped = jnp.minimum(exponents, planes - 1)
+        observations = jax.nn.one_hot(capped, planes, dtype=np.uint8, axis=-3)
+    elif obs == "values" and float32:
+        # Written into the float's own exponent, which holds the tiles that int32 does not.
+        powers = lax.bitcast_convert_type((exponents.astype(np.int32) + 127) << 23, np.float32)
+        observations = jnp.where(exponents == 0, 0, powers)
+    elif obs == "values":
+        observations = (1 << exponents.astype(np.int32)) & ~1
+    observations = observations.reshape(games + one.shape)
+    return observations.astype(np.float32) if float32 else observations

@@ -11,6 +11,7 @@ from jax.core import Tracer
 from .. import _core
 from ._planes import MAX_EXPONENT
 from ._state import State, layout
+from ._stream import folded
 from ._uint64 import Uint64
 
 NO_ACTION = 4
@@ -88,12 +89,15 @@ def seeds(key: Any) -> Uint64:
     if not isinstance(words, Array | np.ndarray) or words.dtype != np.uint32:
         got = getattr(key, "dtype", type(key).__name__)
         raise TypeError(f"key must be from jax.random.key, or uint32 of shape (..., 2), got {got}")
-    if words.shape[-1:] != (2,):
+    if words.shape[-1:] == (2,):
+        return Uint64(jnp.asarray(words[..., 0]), jnp.asarray(words[..., 1]))
+    usual = jax.eval_shape(lambda: jax.random.key_data(jax.random.key(0))).shape
+    if not is_key and words.shape[-1:] != usual:
         raise ValueError(
-            "key must have two words, as the keys of JAX's default generator do, "
+            "key must have two words, or as many as the keys of JAX's default generator, "
             f"got words of the shape {words.shape}"
         )
-    return Uint64(jnp.asarray(words[..., 0]), jnp.asarray(words[..., 1]))
+    return folded(jnp.asarray(words))
 
 
 def games_of(state: Any, size: tuple[int, int]) -> tuple[int, ...]:
@@ -101,7 +105,7 @@ def games_of(state: Any, size: tuple[int, int]) -> tuple[int, ...]:
     if not isinstance(state, State):
         raise TypeError(f"state must be a State from init or step, got {type(state).__name__}")
     games: tuple[int, ...] = np.shape(state.exponents)[:-2]
-    for name, (dtype, shape) in layout(size).items():
+    for name, (dtype, shape) in layout(size, state._target is not None).items():
         field = getattr(state, name)
         if (got := getattr(field, "dtype", type(field).__name__)) != np.dtype(dtype):
             raise TypeError(f"state.{name} must be an array of {dtype}, got {got}")

@@ -1,6 +1,7 @@
 """The environment: settings, and pure functions of a state."""
 
 import functools
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,14 +9,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from jax import Array, lax
+from jax import Array
 from numpy.typing import DTypeLike
 
 from .._common.types import Encoding, Reward, Size
 from .._games.game2048.arrays import encode
-from .._games.game2048.rules import RulesLike
-from . import _checks, _native, _xla
-from ._arrays import ArrayLike
+from .._games.game2048.rules import Action, RulesLike
+from . import _checks, _native, _tasks, _xla
+from ._arrays import ArrayLike, encoded
 from ._settings import Settings
 from ._state import State
 
@@ -67,12 +68,32 @@ class Game2048:
         settings = Settings.checked(autoreset=mode == "same_step", **arguments)
         vars(self).update(_settings=settings, _backend=backend)
 
-    def init(self, key: ArrayLike, exponents: ArrayLike | None = None) -> State:
+    @property
+    def num_actions(self) -> int:
+        """The number of actions."""
+        return len(Action)
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        """The shape of one game's observation."""
+        settings = self._settings
+        return encode(np.zeros(settings.size, np.uint8), settings.obs, settings.flatten).shape
+
+    def init(
+        self,
+        key: ArrayLike,
+        exponents: ArrayLike | None = None,
+        *,
+        four_probability: ArrayLike | None = None,
+        target: ArrayLike | None = None,
+    ) -> State:
         """A started game for each key.
 
         A key's two words are the seed, the high one first, so `jax.random.key(7)` plays the games
         of `game2048.Game2048().reset(seed=7)`. `exponents` is a position to start from, for all
         games or for each. If the game is over there, the state has `terminated` set.
+        `four_probability` and `target` replace those settings in all their episodes, likewise for
+        all games or for each, and may be traced.
         """
         seeds, size = _checks.seeds(key), self._settings.size
         if exponents is not None:
@@ -82,22 +103,50 @@ class Game2048:
                     f"exponents must have the shape {size}, or {each} with one position for each "
                     f"key, got {exponents.shape}"
                 )
-        state: State = _init(self._settings, seeds, exponents)
+        tasks = None
+        if four_probability is not None or target is not None:
+            tasks = _tasks.read(self._settings, seeds.low.shape, four_probability, target)
+        state: State = _init(self._settings, seeds, exponents, tasks)
         return state
 
-    def step(self, state: State, actions: ArrayLike) -> State:
-        """The state after one action in each game. An action outside 0 to 3 is an illegal move."""
-        games = _checks.games_of(state, self._settings.size)
+    def step(
+        self,
+        state: State,
+        actions: ArrayLike,
+        key: ArrayLike | None = None,
+        *,
+        outcomes: ArrayLike | None = None,
+    ) -> State:
+        """The state after one action in each game. An action outside 0 to 3 is an illegal move.
+
+        With a `key` for each game, it steps `clone(state, key)`, so that a search cannot see the
+        coming tiles. `outcomes` chooses the new tiles, as in `place`. One that is not on an empty
+        cell leaves the choice to the game's stream.
+        """
+        settings = self._settings
+        games = _checks.games_of(state, settings.size)
         if not isinstance(actions, Array):
             actions = _checks.indices("actions", actions, _checks.NO_ACTION)
         _checks.one_for_each("actions", actions.shape, games)
-        stepped: State = _step(self._settings, self._backend, state, actions)
+        if outcomes is not None:
+            if settings.rules.combo:
+                raise ValueError(
+                    "outcomes cannot serve combo rules, where the streak decides a tile"
+                )
+            outcomes = _checks.indices("outcomes", outcomes, 2 * math.prod(settings.size))
+            _checks.one_for_each("outcomes", outcomes.shape, games)
+        if key is not None:
+            state = self.clone(state, key)
+        stepped: State = _step(settings, self._backend, state, actions, outcomes)
         return stepped
 
     def observe(self, state: State) -> Array:
         """The games' observations, as `obs`, `flatten` and `dtype` ask. `"values"` are int32."""
-        _checks.games_of(state, self._settings.size)
-        observations: Array = _observe(self._settings, state.exponents)
+        settings = self._settings
+        _checks.games_of(state, settings.size)
+        observations: Array = encoded(
+            state.exponents, settings.obs, settings.flatten, settings.float32
+        )
         return observations
 
     def clone(self, state: State, key: ArrayLike) -> State:
@@ -118,34 +167,19 @@ _clone = jax.jit(_xla.clone)
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
-def _step(settings: Settings, backend: str | None, state: State, actions: Array) -> State:
+def _step(
+    settings: Settings, backend: str | None, state: State, actions: Array, outcomes: Array | None
+) -> State:
     step = _xla.step if backend == "xla" else _native.step
     actions = _checks.indices("actions", actions, _checks.NO_ACTION).astype(np.uint8)
+    outcomes = None if outcomes is None else outcomes.astype(np.uint32)
     if settings.autoreset:
-        return step(settings, state, actions)
+        return step(settings, state, actions, outcomes)
     # A finished game makes an illegal move, which leaves its board and its stream alone.
     ended = state.terminated | state.truncated
-    stepped = step(settings, state, jnp.where(ended, _checks.NO_ACTION, actions))
+    stepped = step(settings, state, jnp.where(ended, _checks.NO_ACTION, actions), outcomes)
     kept = {
         name: jnp.where(ended, getattr(state, name), getattr(stepped, name))
         for name in ("terminated", "truncated", "illegal", "_illegal_run", "_steps_left")
     }
     return replace(stepped, reward=jnp.where(ended, 0, stepped.reward), **kept)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _observe(settings: Settings, exponents: Array) -> Array:
-    games, observations = exponents.shape[:-2], exponents
-    one = encode(np.zeros(settings.size, np.uint8), settings.obs, settings.flatten)
-    if settings.obs == "onehot":
-        planes = one.size // (settings.size[0] * settings.size[1])
-        capped = jnp.minimum(exponents, planes - 1)
-        observations = jax.nn.one_hot(capped, planes, dtype=np.uint8, axis=-3)
-    elif settings.obs == "values" and settings.float32:
-        # Written into the float's own exponent, which holds the tiles that int32 does not.
-        powers = lax.bitcast_convert_type((exponents.astype(np.int32) + 127) << 23, np.float32)
-        observations = jnp.where(exponents == 0, 0, powers)
-    elif settings.obs == "values":
-        observations = (1 << exponents.astype(np.int32)) & ~1
-    observations = observations.reshape(games + one.shape)
-    return observations.astype(np.float32) if settings.float32 else observations

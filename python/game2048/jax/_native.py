@@ -5,9 +5,10 @@ results forget their sharding under `vmap`.
 """
 
 import functools
+import json
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -24,21 +25,38 @@ from ._state import State
 _TARGET = "game2048_step"
 
 
-def step(settings: Settings, state: State, actions: Array) -> State:
-    """As `_xla.step`, for uint8 actions."""
+class _Job(NamedTuple):
+    settings: Settings
+    structure: Any
+    """Of the state and the outcomes."""
+    has_tasks: bool
+    has_outcomes: bool
+
+    def as_json(self) -> str:
+        autoreset = "same_step" if self.settings.autoreset else "disabled"
+        return json.dumps([json.loads(self.settings.saved), autoreset, *self[2:]])
+
+
+def step(settings: Settings, state: State, actions: Array, outcomes: Array | None) -> State:
+    """As `_xla.step`, for uint8 actions and uint32 outcomes."""
 
     def typed_like_actions(field: Array) -> Array:
         # XLA drops this. It tells JAX that the results vary over the devices as the actions do.
         either = jnp.expand_dims(actions == 0, range(actions.ndim, field.ndim))
         return jnp.where(either, field, field)
 
-    fields = map(typed_like_actions, jax.tree.leaves(lax.stop_gradient(state)))
-    return State(*_step.bind(*fields, actions, settings=settings))
+    fields, structure = jax.tree.flatten((lax.stop_gradient(state), outcomes))
+    job = _Job(settings, structure, state._target is not None, outcomes is not None)
+    stepped: State = jax.tree.unflatten(
+        structure, _step.bind(*map(typed_like_actions, fields), actions, job=job)
+    )[0]
+    return stepped
 
 
-def _step_in_xla(*operands: Array, settings: Settings) -> list[Array]:
+def _step_in_xla(*operands: Array, job: _Job) -> list[Array]:
     *fields, actions = operands
-    return jax.tree.leaves(_xla.step(settings, State(*fields), actions))
+    state, outcomes = jax.tree.unflatten(job.structure, fields)
+    return jax.tree.leaves((_xla.step(job.settings, state, actions, outcomes), outcomes))
 
 
 _lower_to_xla = mlir.lower_fun(_step_in_xla)
@@ -62,10 +80,10 @@ def _register_kernel() -> bool:
     return True
 
 
-def _lower_for_cpu(context: mlir.LoweringRuleContext, *operands: Any, settings: Settings) -> Any:
+def _lower_for_cpu(context: mlir.LoweringRuleContext, *operands: Any, job: _Job) -> Any:
     # An exported function may run in a process that has not registered the kernel.
     if context.module_context.lowering_parameters.for_export or not _register_kernel():
-        return _lower_to_xla(context, *operands, settings=settings)
+        return _lower_to_xla(context, *operands, job=job)
     *shapes, games = (getattr(aval, "shape", ()) for aval in context.avals_in)
     batch_axes = ir.DictAttr.get({"num_batch_dims": ir.StringAttr.get(str(len(games)))})
     lowering = jax.ffi.ffi_lowering(
@@ -76,8 +94,7 @@ def _lower_for_cpu(context: mlir.LoweringRuleContext, *operands: Any, settings: 
             "sdy.sharding_rule": ir.Attribute.parse(_sharding_rule(shapes, games)),
         },
     )
-    autoreset = "same_step" if settings.autoreset else "disabled"
-    return lowering(context, *operands, job=f'[{settings.saved}, "{autoreset}"]')
+    return lowering(context, *operands, job=job.as_json())
 
 
 def _sharding_rule(shapes: Sequence[tuple[int, ...]], games: tuple[int, ...]) -> str:
@@ -101,13 +118,13 @@ def _sharding_rule(shapes: Sequence[tuple[int, ...]], games: tuple[int, ...]) ->
 
 
 def _step_batch(
-    operands: Sequence[Array], axes: Sequence[int | None], *, settings: Settings
+    operands: Sequence[Array], axes: Sequence[int | None], *, job: _Job
 ) -> tuple[Sequence[Array], list[int]]:
     """Under `vmap`, the new axis is one more leading axis."""
     pairs = list(zip(operands, axes, strict=True))
     size = next(operand.shape[axis] for operand, axis in pairs if axis is not None)
     operands = [batching.bdim_at_front(operand, axis, size) for operand, axis in pairs]
-    results = _step.bind(*operands, settings=settings)
+    results = _step.bind(*operands, job=job)
     return results, [0] * len(results)
 
 
@@ -115,7 +132,7 @@ _step = Primitive(_TARGET)
 _step.multiple_results = True
 # Callers jit it, so this runs only under `jax.disable_jit`.
 _step.def_impl(_step_in_xla)
-_step.def_abstract_eval(lambda *avals, settings: avals[:-1])
+_step.def_abstract_eval(lambda *avals, job: avals[:-1])
 batching.primitive_batchers[_step] = _step_batch
 mlir.register_lowering(_step, _lower_to_xla)
 mlir.register_lowering(_step, _lower_for_cpu, platform="cpu")

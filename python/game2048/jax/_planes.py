@@ -94,7 +94,7 @@ def _close_gaps(line: list[Array]) -> list[Array]:
 def spawn(
     planes: Array,
     draws: Array,
-    four_probability: float,
+    four_chances: Array,
     spawning: Array | bool = True,
     fours: Array | bool = False,
 ) -> Array:
@@ -106,9 +106,19 @@ def spawn(
     ranks = jnp.stack(above).astype(np.uint8)[:, None] + jnp.stack(in_row, 1)
 
     rank, remainder = choose(draws, count)
-    tile = (1 + (happens(remainder, four_probability) | fours).astype(np.uint8)) * spawning
+    tile = (1 + (happens(remainder, four_chances) | fours).astype(np.uint8)) * spawning
     is_chosen = is_empty & (ranks == rank.astype(np.uint8)[None, None])
     return jnp.where(is_chosen, tile[None, None], planes)
+
+
+def place(planes: Array, outcomes: Array) -> Array:
+    """Adds the tile with this index in each game where its cell is on the board, and empty."""
+    rows, columns, *games = planes.shape
+    cells = np.arange(rows * columns, dtype=outcomes.dtype).reshape(
+        rows, columns, *[1] * len(games)
+    )
+    is_chosen = (cells == outcomes[None, None] // 2) & (planes == 0)
+    return jnp.where(is_chosen, (1 + outcomes % 2).astype(np.uint8)[None, None], planes)
 
 
 def _running_sums(rows: Array) -> list[Array]:

@@ -1,6 +1,6 @@
 """The state of some games."""
 
-from dataclasses import dataclass
+import dataclasses
 from typing import Any
 
 import jax
@@ -8,9 +8,11 @@ from jax import Array, export
 
 from .._common.pickles import PICKLE_VERSION, check_pickle
 
+_TASKS_VERSION = 2
+
 
 @jax.tree_util.register_dataclass
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class State:
     """Some games, as a pytree of arrays that all have the same leading axes.
 
@@ -44,12 +46,21 @@ class State:
     _episode: Array
     _stream_key: Array
     _stream_counter: Array
+    # Both or neither: the chance of a 4 in units of 2**-31, and the target's exponent.
+    _four_chance: Array | None = None
+    _target: Array | None = None
+
+    def replace(self, **fields: Any) -> "State":
+        """A copy with these fields changed."""
+        return dataclasses.replace(self, **fields)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": PICKLE_VERSION, **vars(self)}
+        fields = {name: field for name, field in vars(self).items() if field is not None}
+        # A release that knows no settings for each game must not play on without them.
+        return {"version": PICKLE_VERSION if self._target is None else _TASKS_VERSION, **fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_pickle({"version": 1, **state})  # The first release wrote no version.
+        check_pickle({"version": 1, **state}, _TASKS_VERSION)  # The first release wrote no version.
         vars(self).update({name: field for name, field in state.items() if name != "version"})
 
 
@@ -61,7 +72,7 @@ export.register_pytree_node_serialization(
 )
 
 
-def layout(size: tuple[int, int]) -> dict[str, tuple[str, tuple[int, ...]]]:
+def layout(size: tuple[int, int], has_tasks: bool) -> dict[str, tuple[str, tuple[int, ...]]]:
     """Each field's dtype, and its shape for one game."""
     words = ("illegal_run", "steps_left", "seed_high", "seed_low", "episode")
     return {
@@ -72,4 +83,5 @@ def layout(size: tuple[int, int]) -> dict[str, tuple[str, tuple[int, ...]]]:
         **dict.fromkeys(("score", "final_score"), ("int32", ())),
         "_streak": ("uint8", ()),
         **{f"_{name}": ("uint32", ()) for name in (*words, "stream_key", "stream_counter")},
+        **({"_four_chance": ("uint32", ()), "_target": ("uint8", ())} if has_tasks else {}),
     }

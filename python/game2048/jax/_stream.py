@@ -1,7 +1,6 @@
 """The random stream, as docs/random-stream.md specifies it."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -47,5 +46,19 @@ def choose(draws: Array, counts: Array) -> tuple[Array, Array]:
     return high_product(draws, counts), draws * counts
 
 
-def happens(draws: Array, probability: float) -> Array:
-    return draws >> 1 < np.uint32(math.floor(probability * 2**31 + 0.5))
+def chance(probability: Any) -> Any:
+    """In units of 2**-31, rounded as the engine does. It takes NumPy's floats or JAX's."""
+    halves = (probability * 2.0**31 % 1 >= 0.5).astype(np.uint32)
+    return (probability * 2.0**31).astype(np.uint32) + halves
+
+
+def happens(draws: Array, chances: Array) -> Array:
+    return draws >> 1 < chances
+
+
+def folded(words: Array) -> Uint64:
+    """A seed from a key that has other than two words."""
+    seed = Uint64.of(0)
+    for word in jnp.moveaxis(words, -1, 0):
+        seed = _mix(seed + Uint64(jnp.uint32(1), word))
+    return seed

@@ -10,16 +10,21 @@ from . import _planes
 from ._float64 import sum_entries
 from ._settings import Settings
 from ._state import State
-from ._stream import CLONE, EPISODE, Stream
+from ._stream import CLONE, EPISODE, Stream, chance
 from ._uint64 import Uint64
 
 
-def init(settings: Settings, seed: Uint64, exponents: Array | None) -> State:
+def init(
+    settings: Settings, seed: Uint64, exponents: Array | None, tasks: tuple[Array, Array] | None
+) -> State:
     # Made from the seeds, so that every field is sharded as they are. `zeros_like` may forget that.
     zero = 0 * seed.low
     stream = Stream.derive(seed, EPISODE, Uint64.of(0))
+    four_chances = targets = None
+    if tasks is not None:
+        four_chances, targets = zero + tasks[0], zero.astype(np.uint8) + tasks[1]
     if exponents is None:
-        planes, stream = _deal(settings, stream)
+        planes, stream = _deal(settings, stream, four_chances)
     else:
         exponents = jnp.expand_dims(exponents, range(zero.ndim + 2 - exponents.ndim))
         planes = _planes.from_boards(exponents + zero.astype(np.uint8)[..., None, None])
@@ -28,7 +33,7 @@ def init(settings: Settings, seed: Uint64, exponents: Array | None) -> State:
         exponents=boards,
         action_mask=jnp.stack(legal, -1),
         reward=zero.astype(np.float32),
-        terminated=_is_over(settings, planes, legal),
+        terminated=_is_over(settings, planes, legal, targets),
         truncated=zero.astype(bool),
         illegal=zero.astype(bool),
         score=zero.astype(np.int32),
@@ -42,6 +47,8 @@ def init(settings: Settings, seed: Uint64, exponents: Array | None) -> State:
         _episode=zero,
         _stream_key=stream.key,
         _stream_counter=stream.counter,
+        _four_chance=four_chances,
+        _target=targets,
     )
 
 
@@ -57,13 +64,13 @@ def clone(state: State, seed: Uint64) -> State:
     )
 
 
-def step(settings: Settings, state: State, actions: Array) -> State:
+def step(settings: Settings, state: State, actions: Array, outcomes: Array | None) -> State:
     """Steps every game, whether it has ended or not."""
-    state = _spend_limits(settings, _move(settings, state, actions))
+    state = _spend_limits(settings, _move(settings, state, actions, outcomes))
     return _restart_ended(settings, state) if settings.autoreset else state
 
 
-def _move(settings: Settings, state: State, actions: Array) -> State:
+def _move(settings: Settings, state: State, actions: Array, outcomes: Array | None) -> State:
     rules, before = settings.rules, _planes.from_boards(state.exponents)
     planes, made = _planes.slide(before, actions, rules.chain_merges)
     moved = (planes != before).any((0, 1))
@@ -75,7 +82,12 @@ def _move(settings: Settings, state: State, actions: Array) -> State:
         spawning = moved & (fours | ~merged)
         streak = jnp.where(spawning, 0, streak + merged)
     stream = Stream(state._stream_key, state._stream_counter)
-    planes = _planes.spawn(planes, stream.peek(), rules.four_probability, spawning, fours)
+    drawing = spawning
+    if outcomes is not None:
+        placed = _planes.where(spawning, _planes.place(planes, outcomes), planes)
+        planes, drawing = placed, spawning & (placed == planes).all((0, 1))
+    four_chances = _chances(settings, state._four_chance)
+    planes = _planes.spawn(planes, stream.peek(), four_chances, drawing, fours)
 
     points, reward = _planes.points(made, rules.half_points)
     if settings.reward == "log2":
@@ -87,12 +99,13 @@ def _move(settings: Settings, state: State, actions: Array) -> State:
         reward = sum_entries(table, made, counted=made != 0)
 
     boards, legal = _planes.to_boards(planes), _planes.legal_moves(planes)
+    is_over = _is_over(settings, planes, legal, state._target)
     return replace(
         state,
         exponents=boards,
         action_mask=jnp.stack(legal, -1),
         reward=jnp.where(moved, reward, np.float32(settings.illegal_reward or 0)),
-        terminated=_is_over(settings, planes, legal) | ~moved & (settings.illegal == "terminate"),
+        terminated=is_over | ~moved & (settings.illegal == "terminate"),
         illegal=~moved,
         score=state.score + points,
         final_exponents=boards,
@@ -102,11 +115,16 @@ def _move(settings: Settings, state: State, actions: Array) -> State:
     )
 
 
-def _is_over(settings: Settings, planes: Array, legal: list[Array]) -> Array:
+def _chances(settings: Settings, own: Array | None) -> Array:
+    return chance(np.float64(settings.rules.four_probability)) if own is None else own
+
+
+def _is_over(settings: Settings, planes: Array, legal: list[Array], targets: Array | None) -> Array:
     up, right, down, left = legal
     over = ~(up | right | down | left)
     if settings.stop_at_target:
-        over |= (planes >= settings.target.bit_length() - 1).any((0, 1))
+        target = settings.target.bit_length() - 1 if targets is None else targets[None, None]
+        over |= (planes >= target).any((0, 1))
     return over
 
 
@@ -125,7 +143,7 @@ def _restart_ended(settings: Settings, state: State) -> State:
     ended = state.terminated | state.truncated
     episode = Uint64(jnp.uint32(0), state._episode) + Uint64.of(1)
     seed = Uint64(state._seed_high, state._seed_low)
-    planes, stream = _deal(settings, Stream.derive(seed, EPISODE, episode))
+    planes, stream = _deal(settings, Stream.derive(seed, EPISODE, episode), state._four_chance)
     legal = jnp.stack(_planes.legal_moves(planes), -1)
     steps = np.uint32(settings.max_episode_steps or 0)
     return replace(
@@ -142,10 +160,10 @@ def _restart_ended(settings: Settings, state: State) -> State:
     )
 
 
-def _deal(settings: Settings, stream: Stream) -> tuple[Array, Stream]:
+def _deal(settings: Settings, stream: Stream, four_chances: Array | None) -> tuple[Array, Stream]:
     def add_tile(_: int, dealt: tuple[Array, Stream]) -> tuple[Array, Stream]:
         planes, stream = dealt
-        planes = _planes.spawn(planes, stream.peek(), settings.rules.four_probability)
+        planes = _planes.spawn(planes, stream.peek(), _chances(settings, four_chances))
         return planes, stream.advanced()
 
     empty = jnp.broadcast_to(0 * stream.key.astype(np.uint8), (*settings.size, *stream.key.shape))

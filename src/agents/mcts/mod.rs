@@ -164,29 +164,35 @@ impl Mcts {
         network: &mut PolicyNetwork<'_>,
         (control, positions): (&Control, u64),
     ) -> Result<()> {
-        let (mut waiting, mut leaves) = (Vec::new(), Vec::new());
+        let (mut is_waiting, mut leaves) = (vec![false; trees.len()], Vec::new());
         let (mut logits, mut values) = (vec![[0.0; 4]; trees.len()], vec![0.0; trees.len()]);
-        let done_after =
-            |rounds: u32| positions * u64::from(rounds) / u64::from(self.simulations + 1);
-        // The first round values the roots.
-        for round in 0..=self.simulations {
-            waiting.clear();
+        let (cells, rounds) = (problem.size.cells(), self.simulations + 1);
+        let done_after = |round: u32| positions * u64::from(round) / u64::from(rounds + 1);
+        // The first round asks about the roots, and the last only takes in the answers. The trees
+        // outgrow the caches, so each is visited once in a round.
+        for round in 0..=rounds {
+            let (mut answers, mut asked) = (logits.iter().zip(&values), 0);
             leaves.clear();
-            for (index, tree) in trees.iter_mut().enumerate() {
-                if round == 0 || tree.simulate(round - 1, problem) {
-                    waiting.push(index);
+            for index in 0..trees.len() {
+                if let Some([near, _, far]) = trees.get(index + 2..index + 5) {
+                    near.prefetch();
+                    far.prefetch_path();
+                }
+                let tree = &mut trees[index];
+                if is_waiting[index]
+                    && let Some((&logits, &value)) = answers.next()
+                {
+                    tree.predict(Prediction { logits, value }, problem);
+                }
+                is_waiting[index] =
+                    round == 0 || round < rounds && tree.simulate(round - 1, problem);
+                if is_waiting[index] {
+                    asked += 1;
                     leaves.extend_from_slice(tree.leaf());
-                    leaves.truncate(waiting.len() * problem.size.cells());
+                    leaves.truncate(asked * cells);
                 }
             }
-            network(
-                &leaves,
-                &mut logits[..waiting.len()],
-                &mut values[..waiting.len()],
-            )?;
-            for (&index, (&logits, &value)) in waiting.iter().zip(logits.iter().zip(&values)) {
-                trees[index].predict(Prediction { logits, value }, problem);
-            }
+            network(&leaves, &mut logits[..asked], &mut values[..asked])?;
             control.advance_by(done_after(round + 1) - done_after(round));
         }
         Ok(())

@@ -6,7 +6,8 @@ use super::chance::{Edge, Visit};
 use super::decision::{DecisionNode, Prediction, softmax};
 use super::{Found, Problem};
 use crate::agents::best;
-use crate::rng::{Purpose, Stream, game_seed};
+use crate::rng::{Purpose, Stream, mix};
+use crate::simd::{prefetch, prefetch_whole};
 
 const NONE: u32 = u32::MAX;
 
@@ -22,6 +23,7 @@ struct Node<const N: usize> {
 /// One move and tile of a simulation.
 struct Turn {
     node: u32,
+    decision: u32,
     action: u8,
     tile: u8,
     /// [`NONE`] after a move that loses.
@@ -62,7 +64,7 @@ impl<const N: usize> Tree<N> {
         self.table.clear();
         self.table
             .resize((2 * most_nodes).next_power_of_two(), NONE);
-        self.key = seed.unwrap_or(0);
+        self.key = mix(!seed.unwrap_or(0));
         self.gumbels = seed.map_or([0.0; 4], |seed| {
             let mut stream = Stream::new(seed, Purpose::Agent, 0);
             from_fn(|_| -(-((f64::from(stream.draw()) + 0.5) / 2f64.powi(32)).ln()).ln())
@@ -72,9 +74,7 @@ impl<const N: usize> Tree<N> {
 
     fn hash(&self, board: &[u8; N]) -> u64 {
         let words = board.as_chunks().0.iter();
-        words.fold(self.key, |hash, &word| {
-            game_seed(hash ^ u64::from_le_bytes(word), 0)
-        })
+        words.fold(self.key, |hash, &word| mix(hash ^ u64::from_le_bytes(word)))
     }
 
     fn find_or_add(&mut self, board: [u8; N]) -> u32 {
@@ -95,6 +95,33 @@ impl<const N: usize> Tree<N> {
             next_move: 0,
         });
         self.table[slot]
+    }
+
+    /// Fetches what [`Self::prefetch`] reads.
+    #[inline]
+    pub fn prefetch_path(&self) {
+        prefetch(&self.path, 0);
+    }
+
+    /// Fetches what the next [`Self::predict`] and [`Self::simulate`] are sure or likely to need.
+    #[inline]
+    pub fn prefetch(&self) {
+        for turn in &self.path {
+            prefetch(&self.nodes, turn.node as usize);
+            prefetch(&self.edges, turn.edge as usize);
+            prefetch_whole(&self.decisions[turn.decision as usize]);
+        }
+        for beyond in 0..3 {
+            prefetch(&self.nodes, (self.nodes.len() + beyond).wrapping_sub(1));
+        }
+        prefetch(&self.edges, self.edges.len());
+        if let Some(slots) = self
+            .table
+            .first_chunk::<128>()
+            .filter(|_| self.table.len() == 128)
+        {
+            prefetch_whole(slots);
+        }
     }
 
     /// The position that was added last.
@@ -133,6 +160,19 @@ impl<const N: usize> Tree<N> {
         }))
     }
 
+    /// The move for the first of the `schedule`'s simulations. Where all the moves that are due will
+    /// have their turn, their order need not be worked out.
+    fn next_at_root(&self, schedule: &[u32], problem: &Problem<N>) -> usize {
+        let root = &self.decisions[0];
+        let is_due: [bool; 4] =
+            from_fn(|a| !root.moves[a].is_lost() & (root.visits[a] == schedule[0]));
+        let due = is_due.iter().filter(|&&it| it).count();
+        match schedule.get(due - 1) == Some(&schedule[0]) {
+            true => best(&is_due),
+            false => self.best_with(schedule[0], problem),
+        }
+    }
+
     /// Makes the simulation with this number. If it gives true, it waits for [`Self::predict`].
     pub fn simulate(&mut self, number: u32, problem: &Problem<N>) -> bool {
         let (mut node, known) = (0, self.nodes.len());
@@ -145,8 +185,10 @@ impl<const N: usize> Tree<N> {
         if safe_moves == 0 {
             return false;
         }
-        let mut action =
-            self.best_with(problem.schedules[safe_moves - 1][number as usize], problem);
+        let mut action = self.next_at_root(
+            &problem.schedules[safe_moves - 1][number as usize..],
+            problem,
+        );
         loop {
             let luck = self.hash(&self.nodes[node as usize].board);
             let chance = &mut self.decisions[decision].moves[action];
@@ -162,6 +204,7 @@ impl<const N: usize> Tree<N> {
             };
             self.path.push(Turn {
                 node,
+                decision: decision as u32,
                 action: action as u8,
                 tile: tile as u8,
                 edge,
@@ -183,7 +226,7 @@ impl<const N: usize> Tree<N> {
     fn back_up(&mut self, problem: &Problem<N>) {
         while let Some(turn) = self.path.pop() {
             let (node, action) = (turn.node as usize, usize::from(turn.action));
-            let decision = &mut self.decisions[self.nodes[node].decision as usize];
+            let decision = &mut self.decisions[turn.decision as usize];
             if let Some(edge) = self.edges.get_mut(turn.edge as usize) {
                 let value = self.nodes[edge.child as usize].estimate.value;
                 decision.moves[action].set_value(turn.tile.into(), edge, value);

@@ -6,6 +6,7 @@ use std::cell::Cell;
 
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+use serde::Deserialize;
 
 use self::ffi::{Call, Handler};
 use crate::game2048::{StateArrays, StateEngine};
@@ -15,8 +16,8 @@ use crate::{Autoreset, Result, Settings, json};
 const KEPT_ENGINES: usize = 8;
 
 thread_local! {
-    /// Each with the JSON that it was made from. The last one was used last.
-    static ENGINES: Cell<Vec<(Box<[u8]>, StateEngine)>> = const { Cell::new(Vec::new()) };
+    /// The last one was used last.
+    static ENGINES: Cell<Vec<Ready>> = const { Cell::new(Vec::new()) };
 }
 
 /// The handler, for `jax.ffi.register_ffi_target`.
@@ -25,31 +26,42 @@ pub fn xla_step_handler(py: Python<'_>) -> PyResult<Bound<'_, PyCapsule>> {
     ffi::capsule::<Step>(py)
 }
 
-/// Takes the fields of a `State` and then the actions, and gives the next state's fields. Its
-/// attribute is the JSON of the settings and the autoreset mode.
+/// Takes the fields of a `State`, any outcomes and then the actions, and gives all but the actions
+/// back, stepped. Its attribute is a [`Job`] as JSON.
 struct Step;
+
+#[derive(Deserialize)]
+struct Job {
+    settings: Settings,
+    autoreset: Autoreset,
+    has_tasks: bool,
+    has_outcomes: bool,
+}
+
+/// A job as it came, as it was read, and its engine.
+type Ready = (Box<[u8]>, Job, StateEngine);
 
 impl Handler for Step {
     fn run(call: Call<'_>) -> Result<()> {
-        let job = call.attribute()?;
+        let json = call.attribute()?;
         let mut engines = ENGINES.take();
-        match engines.iter().rposition(|(known, _)| **known == *job) {
+        match engines.iter().rposition(|(known, ..)| **known == *json) {
             Some(index) => engines[index..].rotate_left(1),
             None => {
-                let (settings, autoreset): (Settings, Autoreset) =
-                    json::parse(&String::from_utf8_lossy(job))?;
+                let job: Job = json::parse(&String::from_utf8_lossy(json))?;
+                let engine = StateEngine::new(job.settings.clone(), job.autoreset)?;
                 engines.drain(..engines.len().saturating_sub(KEPT_ENGINES - 1));
-                engines.push((job.into(), StateEngine::new(settings, autoreset)?));
+                engines.push((json.into(), job, engine));
             }
         }
-        let (_, engine) = engines.last_mut().expect("it was just put there");
-        let stepped = step(engine, call);
+        let (_, job, engine) = engines.last_mut().expect("it was just put there");
+        let stepped = step(job, engine, call);
         ENGINES.set(engines);
         stepped
     }
 }
 
-fn step(engine: &mut StateEngine, mut call: Call<'_>) -> Result<()> {
+fn step(job: &Job, engine: &mut StateEngine, mut call: Call<'_>) -> Result<()> {
     let actions = call.input()?;
     let games = actions.len();
     let cells = games * engine.cells();
@@ -71,6 +83,11 @@ fn step(engine: &mut StateEngine, mut call: Call<'_>) -> Result<()> {
         episodes: call.next(games)?,
         stream_keys: call.next(games)?,
         stream_counters: call.next(games)?,
+        tasks: match job.has_tasks {
+            true => Some((call.next(games)?, call.next(games)?)),
+            false => None,
+        },
+        outcomes: job.has_outcomes.then(|| call.next(games)).transpose()?,
     };
     engine.step(state, actions)
 }
