@@ -11,11 +11,12 @@ DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin dev
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
 FUZZ_SECONDS ?= 60
+COMMITS ?= HEAD
 HOST = $(shell rustc --print host-tuple)
 
 .PHONY: refresh-notebooks
 .PHONY: demo install notebooks quick test test-views test-trainers lint format bench soak fuzz sanitize
-.PHONY: test-expert test-jax test-llm pretrained dist test-dist clean
+.PHONY: bench-against test-expert test-jax test-llm pretrained dist test-dist clean
 
 demo: install
 	$(BIN)/game2048 demo
@@ -89,7 +90,11 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/python benches/compare.py $(PICTURE)
 	$(BENCH_VENV)/bin/python benches/own_network.py
 	$(BENCH_VENV)/bin/python benches/jax_speed.py
+	$(BENCH_VENV)/bin/python benches/tree_search.py
 	$(BENCH_VENV)/bin/python benches/text_speed.py
+
+bench-against: install
+	$(BIN)/python benches/against.py $(COMMITS)
 
 pretrained: install $(VENV)/.tools
 	$(BIN)/python tools/pretrain.py
@@ -129,7 +134,7 @@ test-dist: dist
 	.ci/test-dist
 
 clean:
-	rm -rf $(VENV) $(TRAINERS_VENV) $(JAX_VENV) $(OLD_JAX_VENV) $(BENCH_VENV) dist target fuzz/target python/game2048/*.so
+	rm -rf $(VENV) $(TRAINERS_VENV) $(JAX_VENV) $(OLD_JAX_VENV) $(BENCH_VENV) .bench dist target fuzz/target python/game2048/*.so
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
@@ -167,5 +172,5 @@ $(JAX_VENV)/.jax $(OLD_JAX_VENV)/.jax: requirements-jax.txt
 $(BENCH_VENV)/.peers: benches/requirements.txt
 	$(PYTHON) -m venv $(BENCH_VENV)
 	$(BENCH_VENV)/bin/pip install --quiet -r benches/requirements.txt
-	$(BENCH_VENV)/bin/pip install --quiet --no-deps tile-match-gym==1.0.6
+	$(BENCH_VENV)/bin/pip install --quiet --no-deps --ignore-requires-python tile-match-gym==1.0.6 mctx==0.0.71
 	touch $@

@@ -149,9 +149,7 @@ def main(args: Args) -> None:
     if args.size <= 3:
         perfect = game2048.solve(args.size)
         positions = game2048.rollout(perfect, 50, seed=evaluation_seed).exponents
-        print(
-            f"\nPerfect play scores {perfect.mean_score:,.0f}. In its positions:"
-        )
+        print(f"\nPerfect play scores {perfect.expected_score:,.0f}. In its games:")
         for name, player in players.items():
             print(
                 f"{name} loses {perfect.regret(positions, player.act(positions)).mean():.2f} a move."

@@ -1,11 +1,12 @@
 """The examples in the docs run, and their own assertions hold."""
 
+import ast
 import re
 
 import pytest
 from helpers import ROOT, python_blocks, shrink_expert
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(path):
@@ -46,3 +47,20 @@ def test_links_lead_to_headings(path):
         if anchor not in anchors(path.parent / (page or path.name))
     ]
     assert broken == []
+
+
+def test_the_index_lists_exactly_the_public_names():
+    """It reads the source, since some modules need libraries that are not installed here."""
+    package, public = ROOT / "python", {}
+    for path in [
+        *package.glob("game2048/[!_]*.py"),
+        *package.glob("game2048/[!_]*/__init__.py"),
+        package / "game2048/__init__.py",
+    ]:
+        (listed,) = re.findall(r"(?ms)^__all__ = (\[.*?\])", path.read_text(encoding="utf-8"))
+        module = ".".join(path.relative_to(package).with_suffix("").parts).removesuffix(".__init__")
+        public[module] = set(ast.literal_eval(listed))
+    public["game2048"] -= {"agents", "text"}
+    _, *parts = re.split(r"(?m)^## `(.*)`", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
+    sections = zip(parts[::2], parts[1::2], strict=True)
+    assert {name: set(re.findall(r"\[`(\w+)`\]", text)) for name, text in sections} == public

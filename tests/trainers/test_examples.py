@@ -17,6 +17,7 @@ import plot_scores
 import ppo
 import pytest
 import run_folder
+import self_play
 import torch
 from helpers import DATA, ONE_MOVE_LEFT, ROOT, board_of
 from numpy.testing import assert_allclose, assert_equal
@@ -275,13 +276,6 @@ def test_bad_arguments_are_refused_before_anything_is_written(example, bad, tmp_
     assert not list(tmp_path.iterdir())
 
 
-def test_afterstates_have_one_form_in_all_symmetries():
-    board = np.array([[1, 0, 0, 2], [0, 3, 0, 0], [0, 0, 0, 7], [0, 0, 8, 9]])
-    turned = afterstate_value.turn_to_corner(game2048.symmetries(board)[0])
-    assert (turned == turned[0]).all()
-    assert turned[0, 0, 0] == 9
-
-
 def test_afterstate_targets_stop_at_an_episodes_end():
     args = afterstate_value.Args(games=8, horizon=400, gamma=0.5, td_lambda=1)
     envs = game2048.VecGame2048(8, autoreset_mode="same_step", illegal="raise")
@@ -313,3 +307,21 @@ def test_afterstate_value_learns(tmp_path, capsys):
         saved = torch.load(path)
         assert (saved["version"], saved["width"]) == (1, width)
         afterstate_value.Network(width).load_state_dict(saved["network"])
+
+
+def test_self_play_learns_and_prints_its_exact_regret(tmp_path, capsys):
+    args = self_play.Args(run=tmp_path, size=2, steps=60_000, games=128, width=32, eval_games=2000)
+    self_play.main(args)
+    output = capsys.readouterr().out
+    assert mean_score(output) > 60  # random play scores 20, and perfect play 67
+    regrets = [float(each) for each in re.findall(r"loses ([\d.]+) a move", output)]
+    assert len(regrets) == 2
+    assert max(regrets) < 0.3
+    self_play.Network(2, 32).load_state_dict(torch.load(tmp_path / "weights.pt")["network"])
+
+
+def test_self_plays_network_turns_with_the_board():
+    images, actions = game2048.symmetries([[1, 0, 0], [0, 3, 0], [0, 2, 7]])
+    logits, values = (each.detach().numpy() for each in self_play.Network(3, 8)(images))
+    assert_allclose(np.take_along_axis(logits, actions, 1), logits[[0] * 8], rtol=1e-5)
+    assert_allclose(values, values[0], rtol=1e-5)

@@ -86,3 +86,27 @@ def test_a_failure_leaves_no_minari_dataset_and_harms_none(tmp_path, monkeypatch
     with pytest.raises(ValueError, match="dataset_id must be new"):
         changed.to_minari("greedy-v0")
     assert minari.load_dataset("greedy-v0").total_steps == len(data)
+
+
+@torch.no_grad()
+def test_a_recurrent_policy_scores_as_in_a_plain_loop():
+    torch.manual_seed(0)
+    cell, memories = torch.nn.GRUCell(9, 4).double(), torch.zeros(4200, 4).double()
+
+    def choose(obs, mask, memory):
+        memory = cell(torch.from_numpy(obs).double(), memory)
+        return memory.masked_fill(~torch.from_numpy(mask), -np.inf).argmax(1), memory
+
+    def policy(obs, mask, ids):
+        actions, memories[ids] = choose(obs, mask, memories[ids])
+        return actions
+
+    # The last games take the rows of earlier ones.
+    report = game2048.evaluate(policy, 4200, size=3, flatten=True, game_ids=True)
+    env = game2048.Game2048(3, flatten=True)
+    for game, seed in list(enumerate(game2048.game_seeds(0, 4200)))[4050::3]:
+        (obs, _), memory = env.reset(seed=seed), torch.zeros(1, 4).double()
+        while not env.done:
+            actions, memory = choose(obs[None], env.action_masks()[None], memory)
+            obs = env.step(actions.item())[0]
+        assert env.score == report.scores[game]
