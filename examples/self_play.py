@@ -151,9 +151,8 @@ def main(args: Args) -> None:
         positions = game2048.rollout(perfect, 50, seed=evaluation_seed).exponents
         print(f"\nPerfect play scores {perfect.expected_score:,.0f}. In its games:")
         for name, player in players.items():
-            print(
-                f"{name} loses {perfect.regret(positions, player.act(positions)).mean():.2f} a move."
-            )
+            regret = perfect.regret(positions, player.act(positions)).mean()
+            print(f"{name} loses {regret:.2f} a move.")
 
 
 if __name__ == "__main__":
