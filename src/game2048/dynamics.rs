@@ -313,7 +313,7 @@ impl Game for Dynamics {
         let Settings { size, rules, .. } = &self.settings;
         let size = *size;
         let rewards = if rules.moves_classically() && block.boards.chosen.is_none() {
-            specialise!(simd, size, [4, 3, 5] => self.advance(simd, (size, &Rules::CLASSIC, None), block, actions, moving))
+            specialise!(simd, size, [4, 3, 5, 6] => self.advance(simd, (size, &Rules::CLASSIC, None), block, actions, moving))
         } else {
             let chosen = block.boards.chosen.take();
             specialise!(simd, size, [4] => self.advance(simd, (size, rules, chosen.as_deref()), block, actions, moving))

@@ -8,7 +8,10 @@ use crate::control::Control;
 use crate::env::{Number, Outcome};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Purpose, Stream};
-use crate::simd::{Backend, Plane, Planes, Simd, WIDE, dispatch, padded, unpack, write_front};
+use crate::simd::{
+    Backend, Lanes, NARROW, Plane, Planes, Simd, WIDE, WINDOW, dispatch, dispatch_narrow, padded,
+    unpack, write_front,
+};
 use crate::size::specialise;
 
 /// Boards of one size as exponents, one after another and row by row.
@@ -144,15 +147,17 @@ impl<'a> Positions<'a> {
             (Planes::zeroed(size.cells()), Planes::zeroed(size.cells()));
         let (sources, planes) = (sources.get_mut(), planes.get_mut());
         let actions = simd.load(&std::array::from_fn(|lane| lane as u8 % 4));
+        let owners = std::array::from_fn(|lane| lane as u8 / 4);
         let mut outputs = after.chunks_mut(L * size.cells()).zip(points.chunks_mut(L));
         for (_, boards) in self.blocks(L) {
             kernel::load_boards(simd, size, boards, sources);
             for (quarter, (after, points)) in (0..4).zip(&mut outputs) {
+                let first = quarter * (L / 4);
+                let owners = simd.load(&owners) + simd.splat((first % WINDOW) as u8);
                 for (plane, source) in planes.iter_mut().zip(sources.iter()) {
-                    let lanes = &source[quarter * (L / 4)..][..L / 4];
-                    for (four, &cell) in plane.as_chunks_mut().0.iter_mut().zip(lanes) {
-                        *four = [cell; 4];
-                    }
+                    *plane = owners
+                        .look_up(&source.as_chunks().0[first / WINDOW])
+                        .plane();
                 }
                 write_front(
                     points,
@@ -324,7 +329,29 @@ impl<'a> Positions<'a> {
             .flat_map(|symmetry| symmetry.sources(size))
             .collect();
         self.check_room(&[(images.len(), sources.len())]);
+        if size.cells() == WINDOW {
+            return dispatch_narrow!(self.backend, simd => self.shuffle_on(simd, &sources, images));
+        }
         dispatch!(self.backend, simd => self.symmetries_on(simd, &sources, images));
+    }
+
+    /// A board of 16 cells is the table of a byte shuffle, which gives two images at once.
+    #[inline(always)]
+    fn shuffle_on<S: Simd<NARROW>>(&self, simd: S, sources: &[usize], images: &mut [u8]) {
+        let sources = Vec::from_iter(sources.iter().map(|&cell| cell as u8));
+        let mut outputs = images.chunks_exact_mut(sources.len());
+        for (_, boards) in self.blocks(WIDE) {
+            for (board, images) in boards.as_chunks().0.iter().zip(&mut outputs) {
+                for (pair, cells) in images
+                    .as_chunks_mut()
+                    .0
+                    .iter_mut()
+                    .zip(sources.as_chunks().0)
+                {
+                    *pair = simd.load(cells).look_up(board).plane();
+                }
+            }
+        }
     }
 
     /// A position's images lie end to end, like the cells of one large board.

@@ -20,8 +20,8 @@ pub use bitboard::{Bitboard, InstructionSet, Runs, StoredBits, nth_bit};
 pub use dispatch::Backend;
 pub(crate) use dispatch::{NarrowToken, Token, dispatch, dispatch_narrow};
 pub use planes::Planes;
-use transpose::{WINDOW, Window};
-pub use transpose::{pack, unpack};
+use transpose::Window;
+pub use transpose::{WINDOW, pack, unpack};
 
 /// The lanes of AVX2, and of the portable back end.
 pub const NARROW: usize = 32;

@@ -20,6 +20,8 @@ pub struct Edge {
 struct Tile {
     visits: u32,
     last_edge: u32,
+    /// The one after that in their ring. Kept here, it saves a wait for memory.
+    next_edge: u32,
     /// Of its edges' values, and of their squares.
     sum: f64,
     squares: f64,
@@ -52,6 +54,7 @@ impl<const N: usize> ChanceNode<N> {
         tiles: [Tile {
             visits: 0,
             last_edge: 0,
+            next_edge: 0,
             sum: 0.0,
             squares: 0.0,
         }; 2],
@@ -97,7 +100,7 @@ impl<const N: usize> ChanceNode<N> {
 
     /// The next visit's tile, 0 for a 2 and 1 for a 4, and where it leads. `luck` is the position's
     /// random number, which its moves share so that they have like tiles.
-    pub fn visit(&mut self, luck: u64, edges: &[Edge]) -> (usize, Visit<N>) {
+    pub fn visit(&mut self, luck: u64) -> (usize, Visit<N>) {
         let (visits, cells) = (self.visits(), self.empty_cells);
         let phase = f64::from(luck as u32) / f64::from(u32::MAX) * (1.0 - f64::EPSILON);
         let fours_due = (f64::from(visits + 1) * self.four + phase) as u32;
@@ -111,7 +114,7 @@ impl<const N: usize> ChanceNode<N> {
         let turn = known.visits;
         known.visits += 1;
         if turn >= cells {
-            known.last_edge = edges[known.last_edge as usize].next;
+            known.last_edge = known.next_edge;
             return (tile, Visit::Again(known.last_edge));
         }
         let start = (luck >> (32 + 16 * tile)) as u16;
@@ -125,18 +128,26 @@ impl<const N: usize> ChanceNode<N> {
     /// Gives the index of the new edge. The edges of a tile form a ring.
     pub fn add_edge(&mut self, tile: usize, child: u32, edges: &mut Vec<Edge>) -> u32 {
         let (known, index) = (&mut self.tiles[tile], edges.len() as u32);
-        let next = match known.visits {
-            1 => index,
-            _ => std::mem::replace(&mut edges[known.last_edge as usize].next, index),
-        };
-        let value = 0.0;
+        let (value, next) = (
+            0.0,
+            if known.visits == 1 {
+                index
+            } else {
+                known.next_edge
+            },
+        );
+        if known.visits > 1 {
+            edges[known.last_edge as usize].next = index;
+        }
         edges.push(Edge { child, value, next });
         known.last_edge = index;
         index
     }
 
+    /// Ends a visit, which went along this edge.
     pub fn set_value(&mut self, tile: usize, edge: &mut Edge, value: f64) {
         let old = std::mem::replace(&mut edge.value, value);
+        self.tiles[tile].next_edge = edge.next;
         self.tiles[tile].sum += value - old;
         self.tiles[tile].squares += value * value - old * old;
     }

@@ -18,6 +18,8 @@ use crate::rng::game_seed;
 
 /// The trees of one part take no more than this, or half the free memory.
 const PART_BYTES: u64 = 1 << 31;
+/// The trees outgrow the caches. So many descend in turns, and their waits for memory overlap.
+const GROUP: usize = 8;
 
 /// Fills in the logits and the value of each position, given as exponents row by row. It is also
 /// called with none, so that it can end a long search by failing.
@@ -164,31 +166,37 @@ impl Mcts {
         network: &mut PolicyNetwork<'_>,
         (control, positions): (&Control, u64),
     ) -> Result<()> {
-        let (mut is_waiting, mut leaves) = (vec![false; trees.len()], Vec::new());
         let (mut logits, mut values) = (vec![[0.0; 4]; trees.len()], vec![0.0; trees.len()]);
-        let (cells, rounds) = (problem.size.cells(), self.simulations + 1);
+        let (mut leaves, cells) = (Vec::new(), problem.size.cells());
+        let rounds = self.simulations + 1;
         let done_after = |round: u32| positions * u64::from(round) / u64::from(rounds + 1);
-        // The first round asks about the roots, and the last only takes in the answers. The trees
-        // outgrow the caches, so each is visited once in a round.
+        // The first round asks about the roots, and the last only takes in the answers.
         for round in 0..=rounds {
             let (mut answers, mut asked) = (logits.iter().zip(&values), 0);
             leaves.clear();
-            for index in 0..trees.len() {
-                if let Some([near, _, far]) = trees.get(index + 2..index + 5) {
-                    near.prefetch();
-                    far.prefetch_path();
+            for first in (0..trees.len()).step_by(GROUP) {
+                let group = first..trees.len().min(first + GROUP);
+                for index in group.clone().filter(|_| round > 0) {
+                    if let Some([near, _, far]) = trees.get(index + 2..index + 5) {
+                        near.prefetch();
+                        far.prefetch_path();
+                    }
+                    let tree = &mut trees[index];
+                    if let Some((&logits, &value)) = tree.leaf().and_then(|_| answers.next()) {
+                        tree.predict(Prediction { logits, value }, problem);
+                    }
+                    if round < rounds {
+                        tree.begin(round - 1, problem);
+                    }
                 }
-                let tree = &mut trees[index];
-                if is_waiting[index]
-                    && let Some((&logits, &value)) = answers.next()
-                {
-                    tree.predict(Prediction { logits, value }, problem);
-                }
-                is_waiting[index] =
-                    round == 0 || round < rounds && tree.simulate(round - 1, problem);
-                if is_waiting[index] {
+                let group = &mut trees[group];
+                while group
+                    .iter_mut()
+                    .fold(false, |any, tree| any | tree.advance(problem))
+                {}
+                for leaf in group.iter().filter_map(Tree::leaf) {
                     asked += 1;
-                    leaves.extend_from_slice(tree.leaf());
+                    leaves.extend_from_slice(leaf);
                     leaves.truncate(asked * cells);
                 }
             }

@@ -30,6 +30,23 @@ struct Turn {
     edge: u32,
 }
 
+/// Where a simulation stands.
+#[derive(Clone, Copy, Default)]
+enum Stage<const N: usize> {
+    #[default]
+    Idle,
+    Edge(u32),
+    Node(u32),
+    /// At a node that has been expanded.
+    Decision(u32),
+    /// At a position, with its hash, that this move has not led to before.
+    Unseen([u8; N], u64),
+    /// For the prediction of its new leaf.
+    Waiting,
+    /// It needs no prediction.
+    Ended,
+}
+
 #[derive(Default)]
 pub struct Tree<const N: usize> {
     /// The root comes first.
@@ -39,6 +56,7 @@ pub struct Tree<const N: usize> {
     /// The nodes' indices by their boards' hashes, with linear probing.
     table: Vec<u32>,
     path: Vec<Turn>,
+    stage: Stage<N>,
     gumbels: [f64; 4],
     /// It keys the hashes, which are also the positions' random numbers.
     key: u64,
@@ -60,6 +78,7 @@ impl<const N: usize> Tree<N> {
         self.edges.clear();
         self.edges.reserve_exact(most_nodes);
         self.decisions.clear();
+        self.decisions.reserve(most_nodes / 4);
         self.path.clear();
         self.table.clear();
         self.table
@@ -69,7 +88,8 @@ impl<const N: usize> Tree<N> {
             let mut stream = Stream::new(seed, Purpose::Agent, 0);
             from_fn(|_| -(-((f64::from(stream.draw()) + 0.5) / 2f64.powi(32)).ln()).ln())
         });
-        self.find_or_add(board);
+        self.find_or_add(board, self.hash(&board));
+        self.stage = Stage::Waiting;
     }
 
     fn hash(&self, board: &[u8; N]) -> u64 {
@@ -77,8 +97,8 @@ impl<const N: usize> Tree<N> {
         words.fold(self.key, |hash, &word| mix(hash ^ u64::from_le_bytes(word)))
     }
 
-    fn find_or_add(&mut self, board: [u8; N]) -> u32 {
-        let mut slot = self.hash(&board) as usize;
+    fn find_or_add(&mut self, board: [u8; N], hash: u64) -> u32 {
+        let mut slot = hash as usize;
         loop {
             slot &= self.table.len() - 1;
             match self.table[slot] {
@@ -103,9 +123,10 @@ impl<const N: usize> Tree<N> {
         prefetch(&self.path, 0);
     }
 
-    /// Fetches what the next [`Self::predict`] and [`Self::simulate`] are sure or likely to need.
+    /// Fetches what the next [`Self::predict`] and [`Self::begin`] need.
     #[inline]
     pub fn prefetch(&self) {
+        prefetch(&self.nodes, 0);
         for turn in &self.path {
             prefetch(&self.nodes, turn.node as usize);
             prefetch(&self.edges, turn.edge as usize);
@@ -115,18 +136,12 @@ impl<const N: usize> Tree<N> {
             prefetch(&self.nodes, (self.nodes.len() + beyond).wrapping_sub(1));
         }
         prefetch(&self.edges, self.edges.len());
-        if let Some(slots) = self
-            .table
-            .first_chunk::<128>()
-            .filter(|_| self.table.len() == 128)
-        {
-            prefetch_whole(slots);
-        }
     }
 
-    /// The position that was added last.
-    pub fn leaf(&self) -> &[u8; N] {
-        &self.nodes[self.nodes.len() - 1].board
+    /// The position whose prediction it waits for.
+    pub fn leaf(&self) -> Option<&[u8; N]> {
+        let last = self.nodes.last().map(|node| &node.board);
+        last.filter(|_| matches!(self.stage, Stage::Waiting))
     }
 
     /// Takes in the prediction for [`Self::leaf`], which ends the simulation.
@@ -134,6 +149,7 @@ impl<const N: usize> Tree<N> {
         let leaf = self.nodes.len() - 1;
         self.nodes[leaf].estimate = prediction;
         self.back_up(problem);
+        self.stage = Stage::Idle;
     }
 
     fn expand(&mut self, node: u32, problem: &Problem<N>) -> usize {
@@ -173,54 +189,84 @@ impl<const N: usize> Tree<N> {
         }
     }
 
-    /// Makes the simulation with this number. If it gives true, it waits for [`Self::predict`].
-    pub fn simulate(&mut self, number: u32, problem: &Problem<N>) -> bool {
-        let (mut node, known) = (0, self.nodes.len());
-        let mut decision = self.expand(node, problem);
-        let safe_moves = self.decisions[0]
-            .moves
-            .iter()
-            .filter(|it| !it.is_lost())
-            .count();
-        if safe_moves == 0 {
-            return false;
+    /// Begins the simulation with this number, unless every move loses. [`Self::advance`] goes on.
+    pub fn begin(&mut self, number: u32, problem: &Problem<N>) {
+        self.expand(0, problem);
+        let safe_moves = self.decisions[0].moves.iter().filter(|it| !it.is_lost());
+        if let Some(schedule) = problem.schedules.get(safe_moves.count().wrapping_sub(1)) {
+            self.nodes[0].next_move =
+                self.next_at_root(&schedule[number as usize..], problem) as u8;
+            self.stage = self.make_move(0);
         }
-        let mut action = self.next_at_root(
-            &problem.schedules[safe_moves - 1][number as usize..],
-            problem,
-        );
-        loop {
-            let luck = self.hash(&self.nodes[node as usize].board);
-            let chance = &mut self.decisions[decision].moves[action];
-            let visit = (!chance.is_lost()).then(|| chance.visit(luck, &self.edges));
-            let (tile, edge, goes_on) = match visit {
-                None => (0, NONE, false),
-                Some((tile, Visit::Again(edge))) => (tile, edge, true),
-                Some((tile, Visit::New(board))) => {
-                    let child = self.find_or_add(board);
-                    let chance = &mut self.decisions[decision].moves[action];
-                    (tile, chance.add_edge(tile, child, &mut self.edges), false)
-                }
-            };
-            self.path.push(Turn {
-                node,
-                decision: decision as u32,
-                action: action as u8,
-                tile: tile as u8,
-                edge,
-            });
-            if !goes_on {
-                break;
+    }
+
+    /// Takes the simulation one stage down, and fetches what the next stage reads. The caller turns
+    /// to other trees meanwhile. It gives whether there is more to do before the network is asked.
+    #[inline]
+    pub fn advance(&mut self, problem: &Problem<N>) -> bool {
+        self.stage = match self.stage {
+            Stage::Idle | Stage::Waiting => return false,
+            Stage::Edge(edge) => {
+                let child = self.edges[edge as usize].child;
+                prefetch_whole(&self.nodes[child as usize]);
+                Stage::Node(child)
             }
-            node = self.edges[edge as usize].child;
-            decision = self.expand(node, problem);
-            action = self.nodes[node as usize].next_move.into();
-        }
-        let waits = self.nodes.len() > known;
-        if !waits {
-            self.back_up(problem);
-        }
-        waits
+            Stage::Node(node) => {
+                let decision = self.expand(node, problem);
+                prefetch_whole(&self.decisions[decision]);
+                Stage::Decision(node)
+            }
+            Stage::Decision(node) => self.make_move(node),
+            Stage::Unseen(board, hash) => {
+                let (known, child) = (self.nodes.len(), self.find_or_add(board, hash));
+                let turn = self.path.last_mut().expect("a move led here");
+                let chance =
+                    &mut self.decisions[turn.decision as usize].moves[turn.action as usize];
+                turn.edge = chance.add_edge(turn.tile.into(), child, &mut self.edges);
+                if self.nodes.len() > known {
+                    Stage::Waiting
+                } else {
+                    Stage::Ended
+                }
+            }
+            Stage::Ended => {
+                self.back_up(problem);
+                Stage::Idle
+            }
+        };
+        !matches!(self.stage, Stage::Idle | Stage::Waiting)
+    }
+
+    /// Plays a node's next move, and chooses its tile.
+    fn make_move(&mut self, node: u32) -> Stage<N> {
+        let Node {
+            board,
+            decision,
+            next_move: action,
+            ..
+        } = self.nodes[node as usize];
+        let luck = self.hash(&board);
+        let chance = &mut self.decisions[decision as usize].moves[usize::from(action)];
+        let (tile, edge, stage) = match (!chance.is_lost()).then(|| chance.visit(luck)) {
+            None => (0, NONE, Stage::Ended),
+            Some((tile, Visit::Again(edge))) => {
+                prefetch(&self.edges, edge as usize);
+                (tile, edge, Stage::Edge(edge))
+            }
+            Some((tile, Visit::New(board))) => {
+                let hash = self.hash(&board);
+                prefetch(&self.table, hash as usize & (self.table.len() - 1));
+                (tile, NONE, Stage::Unseen(board, hash))
+            }
+        };
+        self.path.push(Turn {
+            node,
+            decision,
+            action,
+            tile: tile as u8,
+            edge,
+        });
+        stage
     }
 
     fn back_up(&mut self, problem: &Problem<N>) {

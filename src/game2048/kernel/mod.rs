@@ -47,7 +47,7 @@ pub fn store_boards<S: Simd<L>, const L: usize>(
     planes: &[Plane<L>],
     boards: &mut [u8],
 ) {
-    specialise!(simd, size, [4, 3, 5] => unpack(simd, &planes[..size.cells()], boards));
+    specialise!(simd, size, [4, 3, 5, 6] => unpack(simd, &planes[..size.cells()], boards));
 }
 
 /// [`legal_moves`], as a function of its own.
