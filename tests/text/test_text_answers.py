@@ -76,6 +76,8 @@ MEANS_LEFT = [
     "<think>\n\n</think>\n\nleft",
     "<think>up</think>Hmm.<think><move>down</move></think><move>left</move>",
     "analysisGo up? No.assistantfinal**Move:** left",
+    "Best move: left to merge the 8s\n<move>left</move>",
+    "Answer: sliding left merges most <move>left</move>",
 ]
 # A person reads left in these, but no safe rule does. They must not give another move.
 MEANS_LEFT_UNSAFELY = [

@@ -76,10 +76,12 @@ def _as_tags(text: str) -> str:
 
 
 def _marked(text: str) -> set[Action | None]:
-    """The move of each mark that names a direction, or `None` for one that leaves a doubt."""
+    """The moves that the marks name, and `None` too if no mark states its move plainly."""
     values = {value for mark in _MARKS for value in re.findall(mark, text, re.MULTILINE)}
     claims = {value.partition(" because ")[0].strip(" \n,") for value in values}
-    return {_stated(rf"\A\W*(?:{_VERDICT})?", each) for each in claims if re.search(_MOVE, each)}
+    named = {Action[name.upper()] for each in claims for name in re.findall(_MOVE, each)}
+    is_plain = any(_stated(rf"\A\W*(?:{_VERDICT})?", each) is not None for each in claims)
+    return {*named, None} if named and not is_plain else {*named}
 
 
 def _stated(opening: str, text: str) -> Action | None:
