@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import pickle
 import re
@@ -217,3 +218,55 @@ def test_reports_as_dicts_have_the_same_tiles():
     assert (weak["tile_rates"]["2"], weak["tile_rates"]["256"]) == (1, 0)
     assert (strong["tile_rates"]["256"], strong["tile_rates"]["131072"]) == (1, 0)
     assert str(2**26) in evaluate(Random(), 1, size=5).to_dict()["tile_rates"]
+
+
+def test_parts_that_mostly_repeat_one_another_are_refused():
+    whole, capped = evaluate(Random(), 100), evaluate(Random(), 100, max_episode_steps=200)
+    assert 0 < capped.truncated < 50
+    with pytest.raises(ValueError, match="would count twice"):
+        Report.combine([whole, capped])
+    plain, noisy = rollout(Greedy(), 100), rollout(Greedy(), 100, epsilon=0.0005)
+    assert (plain.scores != noisy.scores).any()
+    with pytest.raises(ValueError, match="would count twice"):
+        Trajectories.concatenate([plain, noisy])
+
+
+@pytest.mark.parametrize("game", [{"size": 2}, {"max_episode_steps": 3}, {"max_episode_steps": 25}])
+def test_different_agents_may_end_many_short_games_alike(game):
+    parts = [evaluate(agent, 200, **game) for agent in (Random(), Greedy())]
+    assert (parts[0].scores == parts[1].scores).any()
+    assert Report.combine(parts).games == 400
+
+
+def test_a_report_without_seeds_is_not_joined_with_its_own_games():
+    report = evaluate(Random(), 50)
+    as_of_the_first_release = dataclasses.replace(report, _seeds=None)
+    with pytest.raises(ValueError, match="repeats 50 of the games"):
+        Report.combine([as_of_the_first_release, report])
+    assert Report.combine([as_of_the_first_release, evaluate(Random(), 50, seed=1)]).games == 100
+
+
+def scores_among_fours(agent):
+    fours = {"four_probability": 0.9}
+    return evaluate(agent, 2, threads=1, rules=fours, max_episode_steps=200).scores.tolist()
+
+
+def test_a_varied_planner_has_rules_of_its_own_only_if_its_original_had():
+    informed, mistaken = Expectimax(2), Expectimax(2, rules="classic")
+    assert scores_among_fours(informed) != scores_among_fours(mistaken)
+    for original, changes, expected in [
+        (Expectimax(1), {}, informed),
+        (pickle.loads(pickle.dumps(Expectimax(1))), {}, informed),
+        (Expectimax(1), {"rules": "classic"}, mistaken),
+        (Expectimax(1, rules="classic"), {}, mistaken),
+    ]:
+        varied = dataclasses.replace(original, depth=2, **changes)
+        assert scores_among_fours(varied) == scores_among_fours(expected)
+
+
+@pytest.mark.parametrize("given", [{}, {"rules": "coinflip"}])
+def test_a_planner_of_the_first_release_keeps_rules_that_were_not_its_default(given):
+    state = Expectimax(2, **given).__getstate__()
+    del state["attributes"]["_assumed_rules"]
+    (old := Expectimax.__new__(Expectimax)).__setstate__(state)
+    assert scores_among_fours(old) == scores_among_fours(Expectimax(2, **given))

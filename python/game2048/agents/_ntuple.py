@@ -80,7 +80,12 @@ class NTuple(Agent):
 
     def _adopt(self, network: _core.NTuple) -> None:
         self._network, self._design = network, json.loads(network.design())
-        self.rules = Rules(**self._design["rules"])
+        vars(self)["rules"] = Rules(**self._design["rules"])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "rules":  # Neither training nor a save would see the new ones.
+            raise AttributeError("rules cannot be assigned: give them to NTuple, or to evaluate")
+        super().__setattr__(name, value)
 
     @cached_property
     def _native(self) -> _core.Agent:

@@ -121,11 +121,14 @@ class Report:
         tiles = [part.max_tiles for part in parts if part.max_tiles is not None]
         if 0 < len(tiles) < len(parts):
             raise ValueError("reports must all be of one game, got both 2048 and match3")
-        # Where the seeds are not known, a game's place stands for its seed.
-        seeds = [np.arange(p.games, dtype="u8") if p._seeds is None else p._seeds for p in parts]
-        refuse_repeats(
-            "reports", [(own, p.scores, p.moves) for own, p in zip(seeds, parts, strict=True)]
-        )
+        # Where the seeds are not known, a game's place stands for its seed, in every part.
+        places = [np.arange(part.games, dtype="u8") for part in parts]
+        seeds = [
+            own if p._seeds is None else p._seeds for own, p in zip(places, parts, strict=True)
+        ]
+        for keys in [seeds, places] if any(p._seeds is None for p in parts) else [seeds]:
+            ends = [(own, p.moves, p.scores) for own, p in zip(keys, parts, strict=True)]
+            refuse_repeats("reports", ends)
         return cls(
             np.concatenate([part.scores for part in parts]),
             np.concatenate(tiles) if tiles else None,

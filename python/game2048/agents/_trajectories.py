@@ -125,9 +125,9 @@ class Trajectories:
         raise ValueError(f"game {game} has been changed: its actions do not lead to its end")
 
     def _fingerprints(self) -> list[NDArray[Any]]:
-        """Columns that tell games apart, the seeds first."""
+        """Columns that tell games apart, the seeds and the lengths first."""
         action_sums = np.add.reduceat(self.actions, self.offsets[:-1])
-        return [self._seeds, self.scores, np.diff(self.offsets), action_sums]
+        return [self._seeds, np.diff(self.offsets), self.scores, action_sums]
 
     def __len__(self) -> int:
         return len(self.actions)
