@@ -24,7 +24,7 @@ PUBLIC = {
 @pytest.mark.parametrize("module", [game2048, agents, text], ids=lambda module: module.__name__)
 def test_a_module_shows_only_what_it_lists(module):
     files = {each.name for each in pkgutil.iter_modules(module.__path__)}
-    shown = {name for name in {*vars(module), *files} if not name.startswith("_")}
+    shown = {name for name in {*dir(module), *files} if not name.startswith("_")}
     assert shown - {"jax", "openenv", "sb3", "tianshou", "trl"} == set(module.__all__) - {
         "__version__"
     }

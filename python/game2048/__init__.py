@@ -8,9 +8,10 @@ a notebook. `text` has the game and puzzles for language models.
 """
 
 import importlib as _importlib
-import types as _types_module
+import typing as _typing
 
-from . import agents, text
+import gymnasium as _gymnasium
+
 from ._common import old_pickles as _old_pickles
 from ._common import pickles as _pickles
 from ._core import IllegalMoveError, __version__, game_seeds, simd_backend
@@ -28,13 +29,16 @@ from ._games.game2048.arrays import (
     spawn_outcomes,
     symmetries,
 )
-from ._games.game2048.parse import parse_board
 from ._games.game2048.rules import Action, Rules
 from ._games.match3 import Match3, VecMatch3
-from ._play import play
-from .agents._evaluation import evaluate, rollout
-from .agents._solver import solve
-from .agents._trajectories import Trajectories
+
+if _typing.TYPE_CHECKING:
+    from . import agents, text
+    from ._games.game2048.parse import parse_board
+    from ._play import play
+    from .agents._evaluation import evaluate, rollout
+    from .agents._solver import solve
+    from .agents._trajectories import Trajectories
 
 __all__ = [
     "Action",
@@ -68,13 +72,33 @@ __all__ = [
     "text",
 ]
 
+# These load on first use, so that a worker that only steps games starts quickly.
+_SUBMODULES = ("agents", "jax", "openenv", "sb3", "text", "tianshou", "trl")
+_HOMES = {
+    "Trajectories": ".agents._trajectories",
+    "evaluate": ".agents._evaluation",
+    "parse_board": "._games.game2048.parse",
+    "play": "._play",
+    "rollout": ".agents._evaluation",
+    "solve": ".agents._solver",
+}
 
-def __getattr__(name: str) -> _types_module.ModuleType:
-    """An adapter works without an import of its own, and loads its library only then."""
-    if name in ("jax", "openenv", "sb3", "tianshou", "trl"):
+
+def __getattr__(name: str) -> object:
+    if name in _SUBMODULES:
         return _importlib.import_module(f".{name}", __name__)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(_importlib.import_module(_HOMES[name], __name__), name)
+    _pickles.claim_exports(__name__)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 _pickles.claim_exports(__name__)
 _old_pickles.serve_old_names()
+if "game2048/TextGame2048-v0" not in _gymnasium.registry:
+    _gymnasium.register("game2048/TextGame2048-v0", entry_point="game2048.text:TextGame2048")

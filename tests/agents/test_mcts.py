@@ -84,9 +84,9 @@ def test_it_gains_where_all_values_are_negative():
 @pytest.mark.parametrize("rules", ["classic", "coinflip", "chain"])
 def test_it_converges_from_a_network_that_knows_nothing(rules):
     perfect = solve(2, rules=rules)
-    positions = np.unique(rollout(perfect, 300, epsilon=0.3).exponents, axis=0)
+    positions = np.unique(game2048.orient(rollout(perfect, 300, epsilon=0.3).exponents)[0], axis=0)
     truth, errors = perfect.action_values(positions).max(1), []
-    for simulations in (10, 200, 4000):
+    for simulations in (10, 300, 10_000):
         result = MCTS(ignorant, simulations, rules=rules).search(positions)
         errors.append(np.abs(result.value - truth).mean() / truth.mean())
     assert errors == sorted(errors, reverse=True)

@@ -20,6 +20,6 @@ def check_pickle(state: Mapping[str, Any], latest: int = PICKLE_VERSION) -> None
 def claim_exports(public_module: str) -> None:
     """Makes pickles find this module's exports in it, so that private modules are free to move."""
     module = sys.modules[public_module]
-    for export in (getattr(module, name) for name in module.__all__):
+    for export in map(vars(module).get, module.__all__):
         if callable(export) and export.__module__.startswith("game2048."):
             export.__module__ = public_module

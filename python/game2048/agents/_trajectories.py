@@ -37,6 +37,9 @@ class Trajectories:
         truncated: bool `(G,)`: a limit ended the game before it was over.
     """
 
+    # Its pickles name it by its public home, even before that has been asked for it.
+    __module__ = "game2048"
+
     # For each game, or None if chance placed all the tiles. The positions say which were chosen.
     _chosen_tiles: NDArray[np.bool_] | None = None
 

@@ -17,7 +17,6 @@ from ._prompts import ANSWER_FORM, MOVE_NAMES, Format, check_format, prompt, rul
 from ._spaces import PromptSpace
 from ._teachers import ILLEGAL_REWARD, judge, teacher_for
 
-ENV_ID = "game2048/TextGame2048-v0"
 UNREADABLE = -1
 # The prompt of the largest board fits. A longer answer is read too.
 _SPACE_LENGTH = 8192
@@ -142,7 +141,3 @@ class TextGame2048(gymnasium.Env[str, str]):
     def render(self) -> Any:
         """What `Game2048.render` gives."""
         return self.game.render()
-
-
-if ENV_ID not in gymnasium.registry:
-    gymnasium.register(ENV_ID, entry_point="game2048.text:TextGame2048")

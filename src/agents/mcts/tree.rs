@@ -32,15 +32,15 @@ struct Turn {
 
 /// Where a simulation stands.
 #[derive(Clone, Copy, Default)]
-enum Stage<const N: usize> {
+enum Stage {
     #[default]
     Idle,
     Edge(u32),
     Node(u32),
     /// At a node that has been expanded.
     Decision(u32),
-    /// At a position, with its hash, that this move has not led to before.
-    Unseen([u8; N], u64),
+    /// At the last node, with its slot in the table. Another node may hold the same position.
+    Unseen(u32),
     /// For the prediction of its new leaf.
     Waiting,
     /// It needs no prediction.
@@ -56,7 +56,7 @@ pub struct Tree<const N: usize> {
     /// The nodes' indices by their boards' hashes, with linear probing.
     table: Vec<u32>,
     path: Vec<Turn>,
-    stage: Stage<N>,
+    stage: Stage,
     gumbels: [f64; 4],
     /// It keys the hashes, which are also the positions' random numbers.
     key: u64,
@@ -74,7 +74,7 @@ impl<const N: usize> Tree<N> {
     pub fn start(&mut self, board: [u8; N], seed: Option<u64>, simulations: u32) {
         let most_nodes = simulations as usize + 1;
         self.nodes.clear();
-        self.nodes.reserve_exact(most_nodes);
+        self.nodes.reserve_exact(most_nodes + 1);
         self.edges.clear();
         self.edges.reserve_exact(most_nodes);
         self.decisions.clear();
@@ -88,7 +88,8 @@ impl<const N: usize> Tree<N> {
             let mut stream = Stream::new(seed, Purpose::Agent, 0);
             from_fn(|_| -(-((f64::from(stream.draw()) + 0.5) / 2f64.powi(32)).ln()).ln())
         });
-        self.find_or_add(board, self.hash(&board));
+        let slot = self.add(board);
+        self.keep_if_new(slot);
         self.stage = Stage::Waiting;
     }
 
@@ -97,24 +98,34 @@ impl<const N: usize> Tree<N> {
         words.fold(self.key, |hash, &word| mix(hash ^ u64::from_le_bytes(word)))
     }
 
-    fn find_or_add(&mut self, board: [u8; N], hash: u64) -> u32 {
-        let mut slot = hash as usize;
-        loop {
-            slot &= self.table.len() - 1;
-            match self.table[slot] {
-                NONE => break,
-                node if self.nodes[node as usize].board == board => return node,
-                _ => slot += 1,
-            }
-        }
-        self.table[slot] = self.nodes.len() as u32;
+    /// Adds a node, and gives the first slot to try for it.
+    fn add(&mut self, board: [u8; N]) -> u32 {
         self.nodes.push(Node {
             board,
             estimate: Prediction::default(),
             decision: NONE,
             next_move: 0,
         });
-        self.table[slot]
+        let slot = self.hash(&board) as usize & (self.table.len() - 1);
+        prefetch(&self.table, slot);
+        slot as u32
+    }
+
+    /// The node of the position that was added last. If it had one already, the new one goes.
+    fn keep_if_new(&mut self, mut slot: u32) -> u32 {
+        let last = self.nodes.len() - 1;
+        loop {
+            match self.table[slot as usize] {
+                NONE => break,
+                node if self.nodes[node as usize].board == self.nodes[last].board => {
+                    self.nodes.pop();
+                    return node;
+                }
+                _ => slot = (slot + 1) & (self.table.len() as u32 - 1),
+            }
+        }
+        self.table[slot as usize] = last as u32;
+        last as u32
     }
 
     /// Fetches what [`Self::prefetch`] reads.
@@ -217,13 +228,13 @@ impl<const N: usize> Tree<N> {
                 Stage::Decision(node)
             }
             Stage::Decision(node) => self.make_move(node),
-            Stage::Unseen(board, hash) => {
-                let (known, child) = (self.nodes.len(), self.find_or_add(board, hash));
+            Stage::Unseen(slot) => {
+                let (count, child) = (self.nodes.len(), self.keep_if_new(slot));
                 let turn = self.path.last_mut().expect("a move led here");
                 let chance =
                     &mut self.decisions[turn.decision as usize].moves[turn.action as usize];
                 turn.edge = chance.add_edge(turn.tile.into(), child, &mut self.edges);
-                if self.nodes.len() > known {
+                if self.nodes.len() == count {
                     Stage::Waiting
                 } else {
                     Stage::Ended
@@ -238,7 +249,7 @@ impl<const N: usize> Tree<N> {
     }
 
     /// Plays a node's next move, and chooses its tile.
-    fn make_move(&mut self, node: u32) -> Stage<N> {
+    fn make_move(&mut self, node: u32) -> Stage {
         let Node {
             board,
             decision,
@@ -253,11 +264,7 @@ impl<const N: usize> Tree<N> {
                 prefetch(&self.edges, edge as usize);
                 (tile, edge, Stage::Edge(edge))
             }
-            Some((tile, Visit::New(board))) => {
-                let hash = self.hash(&board);
-                prefetch(&self.table, hash as usize & (self.table.len() - 1));
-                (tile, NONE, Stage::Unseen(board, hash))
-            }
+            Some((tile, Visit::New(board))) => (tile, NONE, Stage::Unseen(self.add(board))),
         };
         self.path.push(Turn {
             node,
