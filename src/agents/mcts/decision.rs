@@ -69,10 +69,9 @@ impl<const N: usize> DecisionNode<N> {
         self.visits[action] > 0 || self.moves[action].is_lost()
     }
 
-    /// The network's value, which counts as one visit, mixed with the mean of the visited moves'
-    /// under these logits.
-    fn mixed_value(&self, logits: [f64; 4]) -> f64 {
-        let counts = |action: usize| self.visits[action] > 0;
+    /// The network's value, which counts as one visit, mixed with the mean of the values of the
+    /// moves that count, under these logits.
+    fn mixed_value(&self, logits: [f64; 4], counts: impl Fn(usize) -> bool) -> f64 {
         let shares = softmax(from_fn(|a| {
             if counts(a) {
                 logits[a]
@@ -90,7 +89,7 @@ impl<const N: usize> DecisionNode<N> {
         if (0..4).all(|action| self.is_known(action)) {
             return self.values;
         }
-        let mixed = self.mixed_value(self.logits);
+        let mixed = self.mixed_value(self.logits, |action| self.visits[action] > 0);
         from_fn(|action| {
             if self.is_known(action) {
                 self.values[action]
@@ -133,7 +132,9 @@ impl<const N: usize> DecisionNode<N> {
     pub fn value(&self, logits: [f64; 4]) -> f64 {
         match self.moves.iter().all(ChanceNode::is_lost) {
             true => self.values[best(&self.values)],
-            false => self.mixed_value(logits),
+            false => self.mixed_value(logits, |a| {
+                self.is_known(a) && logits[a] > f64::NEG_INFINITY
+            }),
         }
     }
 
