@@ -41,7 +41,7 @@ def test_a_released_environment_opens_and_plays_on():
 
 
 def test_a_pickle_of_a_later_format_is_refused():
-    saved = Game2048(**ARGUMENTS).init(KEYS).__getstate__()
+    saved = Game2048(**ARGUMENTS).init(KEYS, target=64).__getstate__()  # the latest format
     with pytest.raises(ValueError, match="upgrade game2048"):
         State.__new__(State).__setstate__(saved | {"version": saved["version"] + 1})
 

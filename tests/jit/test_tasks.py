@@ -1,5 +1,6 @@
 """Settings for each game, chosen tiles, and what pgx's users expect."""
 
+import io
 import pickle
 
 import jax
@@ -80,6 +81,22 @@ def sample_state():
 def test_a_stored_state_with_settings_for_each_game_opens():
     assert_same(pickle.loads((DATA / "jax-state-v2.pickle").read_bytes()), sample_state())
     assert sample_state().__getstate__()["version"] == 2
+
+
+def test_the_first_release_cannot_open_a_state_with_settings_for_each_game():
+    """It reads no version, so the pickle must name something that it lacks."""
+
+    class FirstRelease(pickle.Unpickler):
+        def find_class(self, module, name):
+            if module.startswith("game2048") and name != "State":
+                raise AttributeError(name)
+            return super().find_class(module, name)
+
+    plain, own = Game2048(2).init(KEYS[:3]), sample_state()
+    assert_same(FirstRelease(io.BytesIO(pickle.dumps(plain))).load(), plain)
+    with pytest.raises(AttributeError, match="settings_for_each_game"):
+        FirstRelease(io.BytesIO(pickle.dumps(own))).load()
+    assert_same(pickle.loads(pickle.dumps(own)), own)
 
 
 def test_a_step_with_a_key_does_not_show_the_coming_tile():

@@ -1,7 +1,7 @@
 """The state of some games."""
 
 import dataclasses
-from typing import Any
+from typing import Any, SupportsIndex
 
 import jax
 from jax import Array, export
@@ -56,12 +56,21 @@ class State:
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {name: field for name, field in vars(self).items() if field is not None}
-        # A release that knows no settings for each game must not play on without them.
         return {"version": PICKLE_VERSION if self._target is None else _TASKS_VERSION, **fields}
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        if self._target is None:
+            return super().__reduce_ex__(protocol)
+        return new_state_with_settings_for_each_game, (), self.__getstate__()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_pickle({"version": 1, **state}, _TASKS_VERSION)  # The first release wrote no version.
         vars(self).update({name: field for name, field in state.items() if name != "version"})
+
+
+def new_state_with_settings_for_each_game() -> State:
+    """Pickles name this, so a release that reads no version cannot play on without the settings."""
+    return object.__new__(State)
 
 
 export.register_pytree_node_serialization(
