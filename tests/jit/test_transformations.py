@@ -11,7 +11,7 @@ import pytest
 from games import assert_same, both_back_ends, keys_of, play, random_actions, trajectory
 from jax.sharding import AxisType, NamedSharding, PartitionSpec
 
-from game2048.jax import Game2048, afterstates, chance_logits, place, slide
+from game2048.jax import Game2048, afterstates, chance_logits, orient, place, slide
 
 KEYS, ACTIONS = keys_of(0, 24).reshape(4, 6, 2), random_actions(40, 4, 6)
 COLLECTIVES = "all-gather|all-reduce|all-to-all|collective-permute"
@@ -158,7 +158,8 @@ def test_observations_and_array_functions_keep_an_explicit_sharding():
         state = env.init(keys)
         boards = state.exponents
         chance = chance_logits(boards), place(boards, 1)
-        return env.observe(state), *slide(boards, 1), *afterstates(boards), *chance
+        images = *orient(boards), *orient(boards, 3)
+        return env.observe(state), *slide(boards, 1), *afterstates(boards), *chance, *images
 
     keys = jax.device_put(KEYS, NamedSharding(mesh, PartitionSpec("x")))
     with (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(mesh):

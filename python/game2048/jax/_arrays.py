@@ -117,7 +117,9 @@ def _orient(boards: Array, symmetry: Array | None) -> tuple[Array, Array]:
     image = planes = _planes.from_boards(boards)
     rows, columns = planes.shape[:2]
     _, moves = arrays.symmetries(np.zeros((rows, columns), np.uint8))
-    chosen = 0 * boards[..., 0, 0].astype(np.int32)
+    moves = moves.astype(np.int32).reshape(len(moves), *[1] * (boards.ndim - 2), 4)
+    # Nothing is looked up by index, which JAX refuses on an explicitly sharded array.
+    actions = 0 * boards[..., 0, :1].astype(np.int32) + moves[0]
 
     def rank(planes: Array) -> Array:
         quarter = planes[: (rows + 1) // 2, : (columns + 1) // 2]
@@ -128,12 +130,12 @@ def _orient(boards: Array, symmetry: Array | None) -> tuple[Array, Array]:
         offered = offered[:: -1 if index & 2 else 1, :: -1 if index & 1 else 1]
         if symmetry is None:
             new, old = rank(offered), rank(image)
-            first_difference = (new != old).argmax(0, keepdims=True)
-            is_taken = jnp.take_along_axis(new > old, first_difference, 0)[0]
+            is_taken = (new > old).any(0) & ((new > old).argmax(0) == (new != old).argmax(0))
         else:
-            is_taken = symmetry == index
-        image, chosen = _planes.where(is_taken, offered, image), jnp.where(is_taken, index, chosen)
-    return _planes.to_boards(image), jnp.asarray(moves, np.int32)[chosen]
+            is_taken = symmetry + 0 * boards[..., 0, 0] == index  # sharded as the boards are
+        image = _planes.where(is_taken, offered, image)
+        actions = jnp.where(is_taken[..., None], moves[index], actions)
+    return _planes.to_boards(image), actions
 
 
 def encode(
