@@ -72,6 +72,25 @@ def test_an_adversary_takes_the_rules_of_the_game_that_it_is_given_to():
     assert_equal((data.final_exponents - after).max((1, 2)), 1)
 
 
+@pytest.mark.parametrize("rules", [Rules(four_probability=0), "chain"], ids=str)
+def test_an_environment_meets_the_adversary_that_a_rollout_does(rules):
+    arguments = {"size": 3, "rules": rules, "spawn": Expectimax(1).worst_tiles}
+    data = rollout(Greedy(), 1, **arguments)
+    env, envs = Game2048(**arguments), game2048.VecGame2048(1, **arguments)
+    env.reset(seed=game2048.game_seeds(0, 1)[0])
+    envs.reset(seed=0)
+    for action, following in zip(
+        data.actions, [*data.exponents[1:], *data.final_exponents], strict=True
+    ):
+        assert_equal(env.step(action)[0], following)
+        assert_equal(envs.step([action])[0][0], following)
+
+
+def test_an_adversary_of_another_size_is_refused_at_once():
+    with pytest.raises(ValueError, match="size must be 2x2"):
+        game2048.VecGame2048(2, spawn=solve(2).worst_tiles)
+
+
 @pytest.mark.parametrize("game", ["2048", "match3"])
 def test_ids_follow_the_games_through_the_rows(game):
     seen = {}

@@ -47,7 +47,14 @@ class _Of2048(NativeEnv):
                 raise TypeError(f"spawn must be None or a function, got {spawn!r:.60}")
             if self._rule_set.combo:
                 raise ValueError("spawn cannot serve combo rules, where the streak decides a tile")
+            # An agent that places the tiles takes the game's rules, as one that moves does.
+            agent: Any = getattr(spawn, "__self__", None)
+            if hasattr(agent, "_fitted") and spawn == agent.worst_tiles:
+                spawn = agent._fitted(self).worst_tiles
         self._set_spawn(spawn)
+
+    def _agent_arguments(self) -> dict[str, Any]:
+        return {"rules": self._rule_set}
 
 
 class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
@@ -153,9 +160,6 @@ class Game2048(_Of2048, SingleEnv):  # type: ignore[override]
 
     def _scene_details(self) -> dict[str, Any]:
         return {"victory": f"You reached {self.target}!"} if self.won else {}
-
-    def _agent_arguments(self) -> dict[str, Any]:
-        return {"rules": self._rule_set}
 
 
 class VecGame2048(_Of2048, BatchEnv):  # type: ignore[override]
