@@ -257,3 +257,10 @@ def test_a_search_too_large_for_memory_is_done_in_parts_or_refused():
     ran = run_python("-c", code)
     assert ran.stdout == "500000 True\n"
     assert "ValueError: simulations=16777216" in ran.stderr
+
+
+@pytest.mark.parametrize("value", [1e160, -1e308])
+def test_values_whose_squares_overflow_are_refused(value):
+    searcher = MCTS(lambda boards: (np.zeros((len(boards), 4)), np.full(len(boards), value)))
+    with pytest.raises(ValueError, match="network must return values within"):
+        searcher.search([[1, 0], [0, 0]])

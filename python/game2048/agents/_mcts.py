@@ -17,6 +17,8 @@ from ._networks import check_finite, checked_values
 from ._untrained import NO_RULES, Untrained
 
 Network: TypeAlias = Callable[[NDArray[np.uint8]], tuple[Any, Any]]
+# The search adds up the values' squares, which must not overflow.
+_LARGEST_VALUE = 1e100
 
 
 class SearchResult(NamedTuple):
@@ -134,4 +136,9 @@ class _TreeSearch:
         if not np.isfinite(logits).all():
             logits = np.where(legal_moves(positions), logits, 0)
             check_finite("network", logits, "position", positions)
-        return logits, checked_values("network", answer[1], "position", positions)
+        values = checked_values("network", answer[1], "position", positions)
+        if (largest := np.abs(values).max()) > _LARGEST_VALUE:
+            raise ValueError(
+                f"network must return values within ±{_LARGEST_VALUE:g}, got ±{largest:g}"
+            )
+        return logits, values
