@@ -116,8 +116,8 @@ def _orient(boards: Array, symmetry: Array | None) -> tuple[Array, Array]:
     """By the algorithm of src/game2048/orientation.rs."""
     image = planes = _planes.from_boards(boards)
     rows, columns = planes.shape[:2]
-    _, moves = arrays.symmetries(np.zeros((rows, columns), np.uint8))
-    moves = moves.astype(np.int32).reshape(len(moves), *[1] * (boards.ndim - 2), 4)
+    _, by_symmetry = arrays.symmetries(np.zeros((rows, columns), np.uint8))
+    moves = by_symmetry.astype(np.int32).reshape(-1, *[1] * (boards.ndim - 2), 4)
     # Nothing is looked up by index, which JAX refuses on an explicitly sharded array.
     actions = 0 * boards[..., 0, :1].astype(np.int32) + moves[0]
 
