@@ -177,6 +177,14 @@ def test_the_values_of_moves_are_unbiased_at_the_smallest_budget():
     assert_allclose(values.mean(), 0.2, atol=0.02)
 
 
+def test_a_loss_that_the_policy_chooses_counts_in_the_value():
+    result = MCTS(lambda x: (ignorant(x)[0], np.full(len(x), -1000)), 8).search(
+        [[1, 2, 3], [0, 2, 5]]
+    )
+    assert_allclose(result.policy, [0, 0, 0, 1], atol=0.01)
+    assert_allclose(result.value, -1000 / 9, rtol=0.1)  # the network's value counts as one visit
+
+
 def test_reward_and_discount_are_those_given():
     def constant(exponents):
         return np.zeros((len(exponents), 4)), np.full(len(exponents), 10.0)

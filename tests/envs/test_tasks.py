@@ -10,7 +10,8 @@ from helpers import DATA, board_of, first_free_cell, play, play_batch
 from numpy.testing import assert_equal
 
 import game2048
-from game2048 import Game2048, Match3, Rules, VecGame2048
+from game2048 import Game2048, Match3, Rules, VecGame2048, agents
+from game2048._play.controller import Controller
 
 GAMES = 70
 FOURS = np.concatenate([[0, 1, 0.1], np.random.default_rng(0).uniform(0, 1, GAMES - 3)])
@@ -151,3 +152,16 @@ def test_a_stored_batch_with_settings_for_each_game_opens():
     envs = pickle.loads((DATA / "batch-tasks-v1.pickle").read_bytes())
     assert_equal((envs.four_probabilities, envs.targets), ([0, 0.25, 1], [8, 16, 32]))
     assert_equal(play_batch(envs, 50), play_batch(sample_batch(), 50))
+
+
+def test_hints_follow_the_settings_in_force():
+    hands = Controller(Game2048(3), agents.Expectimax(2))
+    obs, _ = hands.env.reset(seed=0, options={"four_probability": 0.9})
+    values = agents.Expectimax(2, rules={"four_probability": 0.9}).action_values(obs)
+    assert_equal(hands.hint().values, values - values.max())
+
+
+@pytest.mark.parametrize("name", ["autoreset_mode", "threads", "copy", "num_envs"])
+def test_a_batchs_own_settings_cannot_be_assigned(name):
+    with pytest.raises(AttributeError, match=f"give {name}="):
+        setattr(VecGame2048(2), name, 1)

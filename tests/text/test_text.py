@@ -280,3 +280,12 @@ def test_trls_environment_pays_nothing_from_the_first_blind_move_on():
 def test_trls_environment_names_the_cure_for_a_prompt_that_is_no_chat():
     with pytest.raises(TypeError, match="remove_columns"):
         trl.Environment().reset(**puzzles(1)[0])
+
+
+def test_the_instructions_stay_true_to_the_game():
+    env = TextGame2048(2)
+    for option in ({"four_probability": 0.9}, {"target": 16}):
+        with pytest.raises(ValueError, match="does not apply"):
+            env.reset(options=option)
+    assert "random" in env.instructions
+    assert "random" not in TextGame2048(spawn=agents.Greedy().worst_tiles).instructions

@@ -26,6 +26,7 @@ class BatchEnv(_core.VecEnv, NativeEnv, VectorEnv[Any, Any, Any]):  # type: igno
     """What `VecGame2048` and `VecMatch3` share."""
 
     _single_class: ClassVar[type[SingleEnv]]
+    autoreset_mode: AutoresetMode
     metadata: dict[str, Any] = SingleEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     # Replaced and never changed in place, so that a copy of the batch keeps its own.
     _game_attributes: attributes.GameAttributes = {}  # noqa: RUF012
@@ -40,9 +41,8 @@ class BatchEnv(_core.VecEnv, NativeEnv, VectorEnv[Any, Any, Any]):  # type: igno
     ) -> None:
         mode = _autoreset_mode(autoreset_mode)
         self._start(settings, num_envs, mode.value, threads, copy)
-        self.num_envs = operator.index(num_envs)
+        vars(self).update(num_envs=operator.index(num_envs), autoreset_mode=mode)
         self._take_render_mode()
-        self.autoreset_mode = mode
         self.metadata = self.metadata | {"autoreset_mode": mode}
 
     # The spaces are built on first use: the batched ones take more memory than the games.

@@ -21,9 +21,9 @@ GAMES: dict[str, Classes] = {}
 def register(single: type[SingleEnv], batch: type[BatchEnv], theme: Theme) -> None:
     """Makes a game known here and to Gymnasium. `game2048` must export its two classes."""
     GAMES[single._GAME], THEMES[single._GAME] = Classes(single, batch), theme
-    names = inspect.signature(single.__init__).parameters.keys() - {"self", "render_mode"}
-    cures = {name: f"give {name}= when you make the environment" for name in names}
     for each in (single, batch):
+        names = inspect.signature(each.__init__).parameters.keys() - {"self", "render_mode"}
+        cures = {name: f"give {name}= when you make the environment" for name in names}
         each._SETTINGS = cures | dict(each._SETTINGS)
     env_id = f"game2048/{single.__name__}-v0"
     if env_id not in gymnasium.registry:

@@ -57,11 +57,15 @@ class Controller:
             raise TypeError(
                 f"env must be a Game2048, a Match3 or None, got {type(env).__name__}{hint}"
             )
-        if isinstance(agent, Agent):
-            agent = agent._fitted(game)
+        self.env, self._agent, self.has_agent = game, agent, agent is not None
+        self.agent  # noqa: B018 (it fails now if it cannot play this game)
         game._record()
-        self.env, self.agent = game, agent
         self._abandoned: tuple[str, str] | None = None
+
+    @property
+    def agent(self) -> Agent | Policy | None:
+        """Under the rules in force, which a reset can change."""
+        return self._agent._fitted(self.env) if isinstance(self._agent, Agent) else self._agent
 
     def move(self, action: int) -> bool:
         """Plays a move if it is legal. A wrong key must not count against the episode."""
@@ -98,20 +102,20 @@ class Controller:
         return True
 
     def hint(self) -> Hint:
-        if isinstance(self.agent, Agent) and has_values(self.agent):
-            return ask_agent(self.agent, self.env._cells())
+        if isinstance(agent := self.agent, Agent) and has_values(agent):
+            return ask_agent(agent, self.env._cells())
         return Hint(self.choose(), None)
 
     def choose(self) -> int:
         """The agent's move, which is legal."""
-        if self.agent is None:
+        if (agent := self.agent) is None:
             raise ValueError("there is no agent to ask")
-        if isinstance(self.agent, Agent):
-            answer = self.agent.act(self.env._cells())
+        if isinstance(agent, Agent):
+            answer = agent.act(self.env._cells())
         else:
             obs = self.env.observation()
             batch = {k: v[None] for k, v in obs.items()} if isinstance(obs, dict) else obs[None]
-            answer = self.agent(batch, self.env.action_masks()[None])
+            answer = agent(batch, self.env.action_masks()[None])
         actions = np.asarray(answer)
         if actions.size != 1 or actions.dtype.kind not in "iu":
             raise ValueError(f"the policy must return one integer action, got {answer!r:.60}")

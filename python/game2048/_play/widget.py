@@ -104,7 +104,7 @@ class GameWidget(BoardWidget):
             "done": env.done,
             "stuck": not env.legal_actions(),
             "canUndo": self._controller.can_undo(),
-            "hasAgent": self._controller.agent is not None,
+            "hasAgent": self._controller.has_agent,
             **env._scene_details(),
         }
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._common.progress import ProgressBar
-from .._common.types import Policy, Seed, Spawn
+from .._common.types import Policy, Seed
 from .._envs.registry import classes_of, games_that_take
 from .._envs.single import SingleEnv
 from ._agent import Agent, check_agent
@@ -66,7 +66,7 @@ def evaluate(
             first_game=first_game,
             start_boards=start_boards,
             epsilon=0,
-            spawn=_fitted_spawn(env),
+            spawn=env._spawn,
             keeps_steps=False,
             action_values=False,
             threads=threads,
@@ -113,7 +113,7 @@ def rollout(
             first_game=first_game,
             start_boards=start_boards,
             epsilon=epsilon,
-            spawn=_fitted_spawn(env),
+            spawn=env._spawn,
             keeps_steps=True,
             action_values=action_values,
             threads=threads,
@@ -158,14 +158,6 @@ def _play(
         raise ValueError("action_values needs an agent: a function gives only its actions")
     given = 3 if game_ids else 2
     return play_policy(env, request, lambda *seen: (agent(*seen[:given]), None))
-
-
-def _fitted_spawn(env: SingleEnv) -> Spawn | None:
-    """An agent that places the tiles takes the game's rules, as one that moves does."""
-    adversary = getattr(env._spawn, "__self__", None)
-    if isinstance(adversary, Agent) and env._spawn == adversary.worst_tiles:
-        return adversary._fitted(env).worst_tiles
-    return env._spawn
 
 
 def _without_view(arguments: dict[str, Any]) -> dict[str, Any]:

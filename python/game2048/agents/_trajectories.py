@@ -217,7 +217,8 @@ class Trajectories:
         env, games = self._make_env(), len(self.scores)
         episodes = (
             episode(
-                self._start_of(game),
+                # A seed promises the same episode again, which chosen tiles would break.
+                self._start_of(game) | ({} if self._chosen_tiles is None else {"seed": None}),
                 self._play_again(env, game),
                 self.actions[self._steps_of(game)].tolist(),
                 self.rewards[self._steps_of(game)].tolist(),

@@ -13,6 +13,7 @@ from jax import Array
 from numpy.typing import DTypeLike
 
 from .._common.types import Encoding, Reward, Size
+from .._games.game2048 import envs
 from .._games.game2048.arrays import encode
 from .._games.game2048.rules import Action, RulesLike
 from . import _checks, _native, _tasks, _xla
@@ -58,14 +59,27 @@ class Game2048:
         autoreset_mode: str | AutoresetMode = "same_step",
         backend: Literal["xla"] | None = None,
     ) -> None:
-        arguments = {name: value for name, value in locals().items() if name not in _OURS}
         mode = autoreset_mode
         mode = mode.name.lower() if isinstance(mode, AutoresetMode) else mode
         if mode not in ("same_step", "disabled"):
             raise ValueError(f"autoreset_mode must be 'same_step' or 'disabled', got {mode!r}")
         if backend not in (None, "xla"):
             raise ValueError(f"backend must be None or 'xla', got {backend!r}")
-        settings = Settings.checked(autoreset=mode == "same_step", **arguments)
+        model = envs.Game2048(
+            size,
+            rules=rules,
+            obs=obs,
+            flatten=flatten,
+            dtype=dtype,
+            reward=reward,
+            illegal=illegal,
+            illegal_reward=illegal_reward,
+            max_illegal=max_illegal,
+            target=target,
+            stop_at_target=stop_at_target,
+            max_episode_steps=max_episode_steps,
+        )
+        settings = Settings.of(model, autoreset=mode == "same_step")
         vars(self).update(_settings=settings, _backend=backend)
 
     @property
@@ -159,8 +173,6 @@ class Game2048:
         cloned: State = _clone(state, seeds)
         return cloned
 
-
-_OURS = ("self", "autoreset_mode", "backend")
 
 _init = jax.jit(_xla.init, static_argnums=0)
 _clone = jax.jit(_xla.clone)

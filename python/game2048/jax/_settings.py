@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
 
 from .._common.types import Encoding
 from .._games.game2048 import Game2048
@@ -30,8 +29,8 @@ class Settings:
     """All but `autoreset`, as the JSON that the engine reads."""
 
     @classmethod
-    def checked(cls, autoreset: bool, **arguments: Any) -> "Settings":
-        saved = Game2048(**arguments)._saved_settings()
+    def of(cls, model: Game2048, autoreset: bool) -> "Settings":
+        saved = model._saved_settings()
         if saved["illegal"] == "raise":
             raise ValueError(
                 "illegal must be 'noop' or 'terminate', got 'raise': nothing can be raised under "

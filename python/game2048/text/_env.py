@@ -87,6 +87,12 @@ class TextGame2048(gymnasium.Env[str, str]):
         self, *, seed: Seed | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[str, Info]:
         """Start an episode as `Game2048.reset` does, and return `(prompt, info)`."""
+        for name in ("four_probability", "target"):
+            if isinstance(options, Mapping) and options.get(name) is not None:
+                raise ValueError(
+                    f"the option {name!r} does not apply: the instructions and the teacher follow "
+                    "the settings that the environment was made with"
+                )
         if options and self._pays_regret and isinstance(teacher := self._its_teacher(), Solution):
             # It knows only the positions that play reaches. Any other would fail at every step.
             trial = copy.copy(self.game)

@@ -61,7 +61,9 @@ def rules_in_words(game: Game2048) -> str:
         "A tile that was just made merges again with an equal tile that arrives behind it."
         if rules.chain_merges
         else "A tile merges at most once in a move.",
-        f"After a move, a new tile appears on a random empty cell. It is {new_tile}.",
+        f"After a move, a new tile appears on a random empty cell. It is {new_tile}."
+        if game._spawn is None
+        else "After a move, a 2 or a 4 is placed on an empty cell, and not always by chance.",
     ]
     if rules.combo:
         sentences.append(
