@@ -90,6 +90,7 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/python benches/compare.py $(PICTURE)
 	$(BENCH_VENV)/bin/python benches/own_network.py
 	$(BENCH_VENV)/bin/python benches/jax_speed.py
+	$(BENCH_VENV)/bin/python benches/tasks.py
 	$(BENCH_VENV)/bin/python benches/tree_search.py
 	$(BENCH_VENV)/bin/python benches/text_speed.py
 

@@ -110,14 +110,6 @@ impl<G: Game> AnyBlocks<G> {
     }
 
     #[inline]
-    pub fn is_done(&self, game: usize) -> bool {
-        either_width!(self, blocks => {
-            let (index, lane) = blocks.locate(game);
-            bit(blocks.games[index].done, lane)
-        })
-    }
-
-    #[inline]
     pub fn task(&self, rules: &G, game: usize) -> G::Task {
         either_width!(self, blocks => {
             let (index, lane) = blocks.locate(game);
@@ -132,10 +124,9 @@ impl<G: Game> AnyBlocks<G> {
         });
     }
 
-    #[inline]
-    pub fn choose(&mut self, rules: &G, game: usize, outcome: Outcome) {
-        either_width!(self, blocks => {
-            let (index, lane) = blocks.locate(game);
+    pub fn choose(&mut self, rules: &G, games: &[u32], outcomes: &[Outcome]) {
+        either_width!(self, blocks => for (&game, &outcome) in games.iter().zip(outcomes) {
+            let (index, lane) = blocks.locate(game as usize);
             rules.choose(&mut blocks.games[index].boards, lane, outcome);
         });
     }

@@ -4,6 +4,7 @@
 
 use super::{Env, Game, Outputs, Step, VecEnv};
 use crate::error::{Error, Result};
+use crate::simd::{Mask, Simd, WIDE, dispatch, padded};
 use crate::size::specialise;
 
 /// One of the ways in which chance can follow a move. In 2048, the index of a new tile in
@@ -66,6 +67,19 @@ impl<G: Game> VecEnv<G> {
         self.step(actions, outputs)
     }
 
+    /// For each game, whether it is running and its action is legal.
+    fn moving(&self, actions: &[G::Action]) -> Vec<bool> {
+        let mut moving = Vec::with_capacity(actions.len() + WIDE);
+        dispatch!(self.backend, simd => {
+            let blocks = &self.blocks.on(simd).games;
+            for (block, actions) in blocks.iter().zip(actions.chunks(self.backend.lanes())) {
+                let legal = self.referee.game.allows(simd, &block.boards, &padded(actions));
+                moving.extend_from_slice(&(legal & simd.mask(!block.done)).flags());
+            }
+        });
+        moving
+    }
+
     /// Settles what follows the legal moves of these games in the step with these `actions`, which
     /// must come next.
     pub(super) fn choose_for(
@@ -75,22 +89,20 @@ impl<G: Game> VecEnv<G> {
         chooser: &mut Chooser,
     ) -> Result<()> {
         self.check_step(actions)?;
-        let (rules, size, before) = (&self.referee.game, self.shape().size, self.cells());
-        let after = rules.afterstates(&before, actions)?;
-        let (mut movers, mut afterstates) = (vec![0; actions.len()], vec![0; after.len()]);
-        let mut count = 0;
+        let (rules, size, moving) = (&self.referee.game, self.shape().size, self.moving(actions));
+        let (mut movers, mut count) = (vec![0; actions.len()], 0);
         // Every game is written down, and only a mover's entry stays: a branch would be a toss-up.
-        specialise!(size => for game in games {
-            let cells = size.cells();
-            let (before, after) = (&before[game * cells..][..cells], &after[game * cells..][..cells]);
-            movers[count] = game;
-            afterstates[count * cells..][..cells].copy_from_slice(after);
-            count += usize::from((before != after) & !self.blocks.is_done(game));
-        });
-        afterstates.truncate(count * size.cells());
-        for (game, outcome) in movers.into_iter().zip(ask(rules, &afterstates, chooser)?) {
-            self.blocks.choose(rules, game, outcome);
+        for game in games {
+            movers[count] = game as u32;
+            count += usize::from(moving[game]);
         }
+        let (movers, after) = (&movers[..count], rules.afterstates(&self.cells(), actions)?);
+        let mut afterstates = vec![0; count * size.cells()];
+        specialise!(size => for (to, &game) in afterstates.chunks_exact_mut(size.cells()).zip(movers) {
+            to.copy_from_slice(&after[game as usize * size.cells()..][..size.cells()]);
+        });
+        let outcomes = ask(rules, &afterstates, chooser)?;
+        self.blocks.choose(rules, movers, &outcomes);
         Ok(())
     }
 }

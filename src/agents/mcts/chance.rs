@@ -4,7 +4,7 @@
 //! chance of losing at once is exact, and only the other outcomes are visited. The 2s and the 4s
 //! get their shares of the visits in turn, and each goes through all its cells before it repeats one.
 
-use crate::game2048::{Mover, add_tile};
+use crate::game2048::Mover;
 
 /// The way from an afterstate to the position after one of its tiles.
 pub struct Edge {
@@ -204,12 +204,34 @@ fn stride(cells: u32) -> u32 {
 }
 
 /// The afterstate with this tile in the empty cell that has this rank.
+#[inline(always)]
 fn with_tile<const N: usize>(after: &[u8; N], rank: u32, tile: u8) -> [u8; N] {
-    let (mut seen, mut cell, mut board) = (0, 0, [0; N]);
-    for &exponent in after {
-        seen += u32::from(exponent == 0);
-        cell += usize::from(seen <= rank);
+    const ONES: u64 = u64::MAX / 255;
+    // Eight cells at a time: 1 in each byte that is 0, given that all are below 128.
+    let zeros_of = |word: u64| !(word + 127 * ONES) >> 7 & ONES;
+    let (mut board, mut wanted) = (*after, i64::from(rank) + 1);
+    for cells in board.as_chunks_mut().0 {
+        let word = u64::from_le_bytes(*cells);
+        let empty_so_far = zeros_of(word).wrapping_mul(ONES);
+        let chosen = zeros_of(word) & zeros_of(empty_so_far ^ (wanted.clamp(0, 9) as u64 * ONES));
+        *cells = (word | (chosen * u64::from(tile))).to_le_bytes();
+        wanted -= (empty_so_far >> 56) as i64;
     }
-    add_tile(after, cell, tile, &mut board);
     board
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tile_goes_to_the_empty_cell_of_its_rank() {
+        let after: [u8; 64] = std::array::from_fn(|cell| (cell * cell % 7 % 2 * cell) as u8);
+        let empty = (0..64).filter(|&cell| after[cell] == 0);
+        for (rank, cell) in (0..).zip(empty) {
+            let mut expected = after;
+            expected[cell] = 2;
+            assert_eq!(with_tile(&after, rank, 2), expected);
+        }
+    }
 }

@@ -29,6 +29,8 @@ pub enum Policy<'a> {
 }
 
 struct Running {
+    /// The episode's, kept where a pass over all games finds it without a detour.
+    number: u64,
     lane: usize,
     episode: Box<Episode>,
     draws: Option<Stream>,
@@ -95,6 +97,7 @@ pub fn play_in_lockstep<G: Game>(
                 Policy::Function(_) => None,
             };
             running.push(Running {
+                number: episode.number,
                 lane,
                 episode: episode.into(),
                 draws,
@@ -123,7 +126,7 @@ pub fn play_in_lockstep<G: Game>(
             shown_masks.clear();
             decisions.games.clear();
             for game in &running {
-                decisions.games.push(game.episode.number);
+                decisions.games.push(game.number);
                 extend::<16>(&mut shown_cells, cells_of(game.lane));
                 extend::<4>(&mut shown_masks, mask_of(game.lane));
             }
