@@ -176,20 +176,6 @@ def test_a_subclass_may_keep_its_own_values():
     )
 
 
-def test_an_agent_keeps_the_rules_of_its_class():
-    seen = set()
-
-    class Chaining(Agent):
-        rules = "chain"
-
-        def action_values(self, exponents):
-            seen.add(self.rules)
-            return np.zeros((len(exponents), 4))
-
-    evaluate(Chaining(), 2, rules="coinflip")
-    assert seen == {"chain"}
-
-
 def test_the_rules_of_an_ntuple_cannot_be_assigned():
     agent = NTuple("small", size=2)
     with pytest.raises(AttributeError, match="rules cannot be assigned"):

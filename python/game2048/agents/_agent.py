@@ -32,8 +32,8 @@ class Agent:
 
     Attributes:
         game: `"2048"`; `Random` and `Greedy` also play `"match3"`, whose positions are kinds.
-        rules: The rules of 2048 that it plans by. Unless it or its class was given some,
-            `evaluate`, `rollout` and `play` use a copy of it that has their game's.
+        rules: The rules of 2048 that it plans by. Unless the object was given some, `evaluate`,
+            `rollout` and `play` use a copy of it that has their game's. A class's are a default.
     """
 
     _GAMES: ClassVar[tuple[str, ...]] = ("2048",)
@@ -58,8 +58,7 @@ class Agent:
 
     def _keeps_its_rules(self) -> bool:
         """Whether it plans by its own rules in a game that has others."""
-        owners = (self, *type(self).__mro__)
-        return any("rules" in vars(owner) for owner in owners if owner is not Agent)
+        return "rules" in vars(self)
 
     def _overrides(self, method: str) -> bool:
         """Whether the user has replaced this method, which is then asked in the engine's place."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Outcomes(NamedTuple):
+class Endings(NamedTuple):
     """What a report needs to know of each game."""
 
     seeds: NDArray[np.uint64]
@@ -91,7 +91,7 @@ class Report:
     _cells: int = field(default=16, kw_only=True)
 
     @classmethod
-    def _of_games(cls, env: SingleEnv, games: "_core.Games | Outcomes") -> "Report":
+    def _of_games(cls, env: SingleEnv, games: "_core.Games | Endings") -> "Report":
         """Of games that were played under `env`'s settings."""
         moves, has_tiles = games.steps - games.illegal_steps, hasattr(env, "max_tile")
         # A game that has spent its moves is whole.

@@ -16,7 +16,7 @@ from .._envs.replay import Replay
 from .._envs.single import SingleEnv
 from . import _trajectories_file as file
 from ._repeats import refuse_repeats
-from ._report import Outcomes, Report
+from ._report import Endings, Report
 
 if TYPE_CHECKING:
     from minari import MinariDataset
@@ -146,7 +146,7 @@ class Trajectories:
     def report(self) -> Report:
         """The games' scores, as `evaluate` reports them."""
         is_illegal = ~np.take_along_axis(self.action_masks, self.actions[:, None], 1)[:, 0]
-        games = Outcomes(
+        games = Endings(
             seeds=self._seeds,
             scores=self.scores,
             steps=np.diff(self.offsets),

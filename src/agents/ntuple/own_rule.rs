@@ -66,7 +66,7 @@ impl NTuple {
                 let place = lookup.stage + entry as usize;
                 let weight = network.weight(place) + share;
                 network.weights.entries()[place].set(weight);
-                is_bounded &= weight.abs() * (count as f32) < bound;
+                is_bounded &= weight.abs() < bound;
             }
         })?;
         if !is_bounded {
