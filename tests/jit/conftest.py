@@ -1,5 +1,6 @@
 import os
 
+import default_signals  # noqa: F401
 import jax
 
 # Before the first computation. The tests are short, so compiling is most of their time.

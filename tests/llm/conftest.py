@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import default_signals  # noqa: F401
 import pytest
 
 

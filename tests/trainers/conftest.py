@@ -1,0 +1,1 @@
+import default_signals  # noqa: F401
