@@ -169,7 +169,9 @@ impl StateArrays<'_> {
             let tasks =
                 (block.boards.tasks).get_or_insert_with(|| Tasks::all(Task::default()).into());
             convert(&fours[of()], &mut tasks.fours, |four| four.min(1 << 31));
-            convert(&targets[of()], &mut tasks.targets, |target| target);
+            convert(&targets[of()], &mut tasks.targets, |target| {
+                target.min(i8::MAX as u8)
+            });
         }
         if let Some(outcomes) = &self.outcomes {
             for (lane, &outcome) in outcomes[of()].iter().enumerate() {

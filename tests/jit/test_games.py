@@ -114,7 +114,8 @@ def test_without_autoreset_a_finished_game_stays_as_it_is(backend):
             until_end = np.s_[: end + 1, game]
             assert np.array_equal(vars(states)[name][until_end], vars(expected)[name][until_end])
         assert np.array_equal(states.exponents[:, game], states.final_exponents[:, game])
-        for name, field in vars(states).items():
+        for (path,), field in jax.tree.leaves_with_path(states):
+            name = path.name
             assert (field[end + 1 :, game] == (0 if name == "reward" else field[end, game])).all()
 
 
