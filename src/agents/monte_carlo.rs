@@ -6,7 +6,7 @@
 use super::certainties::{equalise_mirrors, put_losses_last};
 use super::{Agent, Player, move_values, position};
 use crate::control::Control;
-use crate::env::{Block, Game};
+use crate::env::{Aligned, Block, Game};
 use crate::error::{Error, Result};
 use crate::game2048::{Action, Board, Dynamics, Mover, Moves, Rules, Settings, Size};
 use crate::rng::{Purpose, Stream, Streams};
@@ -48,7 +48,7 @@ impl Agent for MonteCarlo {
         let mut player = Playouts {
             agent: *self,
             mover: Mover::new(size, rules)?,
-            block: Block::blank(&game),
+            block: Aligned(Block::blank(&game)),
             samplers: Streams::UNSEEDED,
             backend: Backend::selected()?,
             game,
@@ -64,7 +64,7 @@ struct Playouts<'a> {
     /// It makes only the first moves, so one capacity serves every size.
     mover: Mover<256>,
     game: Dynamics,
-    block: Block<Dynamics, NARROW>,
+    block: Aligned<Block<Dynamics, NARROW>>,
     samplers: Streams<NARROW>,
     backend: Backend,
     control: &'a Control,

@@ -1,5 +1,7 @@
 //! The state of `L` games, field by field.
 
+use std::ops::{Deref, DerefMut};
+
 use serde::{Deserialize, Serialize};
 
 use super::Game;
@@ -18,7 +20,7 @@ pub const UNSEEDED: u64 = 1 << 52;
 /// `L` games. The `u64` fields hold one bit per lane.
 #[derive(Clone)]
 // In this order: what every step touches comes first, in whole vectors.
-#[repr(C, align(64))]
+#[repr(C)]
 pub struct Block<G: Game, const L: usize> {
     pub streams: Streams<L>,
     pub scores: [i64; L],
@@ -37,6 +39,28 @@ pub struct Block<G: Game, const L: usize> {
     pub episodes: [u64; L],
     /// Of the lanes in `from_start_board`. The others' are not kept up.
     start_board_indices: [u32; L],
+}
+
+/// A batch's block, which begins on a cache line. A single game's need not, and is then far quicker
+/// to allocate.
+#[derive(Clone)]
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);
+
+impl<T> Deref for Aligned<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
 }
 
 /// One game's state apart from its board, as saves hold it.

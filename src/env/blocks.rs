@@ -2,14 +2,14 @@
 
 use std::any::Any;
 
-use super::block::UNSEEDED;
+use super::block::{Aligned, UNSEEDED};
 use super::{Block, Game, Outcome, Progress, Referee, Reset};
 use crate::rng::{Purpose, Stream, Streams};
 use crate::simd::{NARROW, Simd, WIDE, bit};
 
 #[derive(Clone)]
 pub struct Blocks<G: Game, const L: usize> {
-    pub games: Vec<Block<G, L>>,
+    pub games: Vec<Aligned<Block<G, L>>>,
     /// The streams behind `sample_actions`.
     pub samplers: Vec<Streams<L>>,
 }
@@ -18,13 +18,14 @@ impl<G: Game, const L: usize> Blocks<G, L> {
     fn blank(game: &G, games: usize) -> Self {
         let count = games.div_ceil(L);
         Self {
-            games: (0..count).map(|_| Block::blank(game)).collect(),
+            games: (0..count).map(|_| Aligned(Block::blank(game))).collect(),
             samplers: vec![Streams::UNSEEDED; count],
         }
     }
 
     fn bytes(&self, game: &G) -> u64 {
-        let each = size_of::<Block<G, L>>() + size_of::<Streams<L>>() + game.heap_bytes::<L>();
+        let each =
+            size_of::<Aligned<Block<G, L>>>() + size_of::<Streams<L>>() + game.heap_bytes::<L>();
         self.games.len() as u64 * each as u64
     }
 

@@ -26,7 +26,7 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use block::{Block, Progress};
+pub use block::{Aligned, Block, Progress};
 pub use choice::{Chooser, Outcome};
 pub use limits::{IllegalMove, Limits};
 pub use observation::{Form, Number, Observations, Presentation, RenderMode, value_of};

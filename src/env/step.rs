@@ -2,6 +2,7 @@
 //!
 //! A pass for each of those is slower: here one block's stores drain while the next is computed.
 
+use super::block::Aligned;
 use super::view::ViewWriter;
 use super::{Autoreset, Block, Game, Outputs, Referee, Reset};
 use crate::simd::{Mask, Simd, first_lanes, lanes_of, padded, prefetch, write_front};
@@ -18,7 +19,7 @@ impl<G: Game> BatchStep<'_, G> {
     pub fn run<S: Simd<L>, const L: usize>(
         mut self,
         simd: S,
-        blocks: &mut [Block<G, L>],
+        blocks: &mut [Aligned<Block<G, L>>],
         actions: &[G::Action],
         mut outputs: Outputs,
     ) {
@@ -27,7 +28,7 @@ impl<G: Game> BatchStep<'_, G> {
             if let Some(next) = blocks.get(index + 1) {
                 next.prefetch();
             }
-            let (block, first) = (&mut blocks[index], index * L);
+            let (block, first) = (&mut *blocks[index], index * L);
             prefetch(actions, first + 2 * L);
             let actions = &actions[first..];
             let (present, playing) = (first_lanes(actions.len().min(L)), !block.done);

@@ -1,14 +1,16 @@
 //! 2048 as a [`Game`]: the kernel's parts, put in order.
 
 use super::board::MAX_INPUT_EXPONENT;
-use super::kernel::{self, Chosen, Scratch, Spawn, Tally};
+use super::kernel::{self, Alone, Chosen, Scratch, Spawn, Tally};
 use super::positions::check_outcome;
 use super::task::Tasks;
 use super::{Action, Board, Game2048, Positions, Rules, Settings, Size, Task, original};
 use crate::env::{Block, Extras, Form, Formats, Game, Outcome, Presentation, Real, Referee, Shape};
 use crate::error::{Error, Result};
 use crate::rng::{Chance, Stream};
-use crate::simd::{Lanes, Mask, Plane, Planes, Simd, fill, padded, write_front};
+use crate::simd::{
+    Backend, Lanes, Mask, NARROW, Plane, Planes, Simd, dispatch_narrow, fill, padded, write_front,
+};
 use crate::size::specialise;
 
 /// Settings that have been checked, with what the kernel needs of them.
@@ -16,6 +18,8 @@ use crate::size::specialise;
 pub struct Dynamics {
     settings: Settings,
     four: Chance,
+    /// What [`Alone`] runs on, if it serves a single game of these settings.
+    alone: Option<Backend>,
 }
 
 #[derive(Clone)]
@@ -94,6 +98,43 @@ impl Dynamics {
         boards.legal = kernel::legal_moves(simd, size, cells).plane();
         rewards
     }
+
+    /// [`Self::advance`] for a block of one lane, and a legal move.
+    #[inline(always)]
+    fn advance_alone<R: Real, S: Simd<L>, const L: usize>(
+        &self,
+        simd: S,
+        by_cell: impl Simd<NARROW>,
+        block: &mut Block<Self, L>,
+        action: Action,
+    ) -> [R; L] {
+        let (mut stream, mut scratch) = (block.streams.get(0), Scratch::new());
+        let (draw, four) = (stream.draw(), self.four_in(&block.boards, 0));
+        block.streams.set(0, stream);
+        let mut tally = Tally::new(simd, &self.settings.reward, false, &mut scratch);
+        let boards = &mut block.boards;
+        let board = &mut boards.cells.get_mut().as_flattened_mut().as_chunks_mut().0[0];
+        let mut after = Alone::slide(
+            by_cell,
+            board,
+            action,
+            #[inline(always)]
+            |made| tally.add(simd.splat(made)),
+        );
+        let tile = simd.splat(after.spawn(draw, four));
+        (*board, boards.legal) = (after.board(), [after.legal_moves(); L]);
+        boards.largest = simd
+            .load(&boards.largest)
+            .max(tally.largest())
+            .max(tile)
+            .plane();
+        tally.finish(simd.mask(1), &mut block.scores)
+    }
+
+    #[inline(always)]
+    fn four_in<const L: usize>(&self, boards: &Boards<L>, lane: usize) -> Chance {
+        (boards.tasks.as_ref()).map_or(self.four, |tasks| Chance(tasks.fours[lane]))
+    }
 }
 
 impl<const L: usize> Boards<L> {
@@ -142,7 +183,16 @@ impl Game for Dynamics {
             settings.limits(),
             Chance::new(settings.rules.four_probability),
         );
-        Referee::new(Self { settings, four }, limits)
+        let is_usual = settings.size == Size::square(4) && settings.rules.moves_classically();
+        let alone = Some(Backend::selected()?).filter(|it| is_usual && it.has_byte_shuffle());
+        Referee::new(
+            Self {
+                settings,
+                four,
+                alone,
+            },
+            limits,
+        )
     }
 
     fn settings(&self) -> &Settings {
@@ -249,8 +299,8 @@ impl Game for Dynamics {
     #[inline(always)]
     fn deal<const L: usize>(&self, boards: &mut Boards<L>, lane: usize, stream: &mut Stream) {
         boards.streaks[lane] = 0;
-        let (size, cells) = (self.settings.size, boards.cells.get_mut());
-        let four = (boards.tasks.as_ref()).map_or(self.four, |tasks| Chance(tasks.fours[lane]));
+        let (size, four) = (self.settings.size, self.four_in(boards, lane));
+        let cells = boards.cells.get_mut();
         boards.largest[lane] = match self.settings.rules.start_tiles {
             // Spelled out, the usual deals unroll.
             2 => {
@@ -312,7 +362,12 @@ impl Game for Dynamics {
         }
         let Settings { size, rules, .. } = &self.settings;
         let size = *size;
-        let rewards = if rules.moves_classically() && block.boards.chosen.is_none() {
+        let rewards = if L == 1
+            && let Some(backend) = self.alone
+            && block.boards.chosen.is_none()
+        {
+            dispatch_narrow!(backend, by_cell => self.advance_alone(simd, by_cell, block, actions[0]))
+        } else if rules.moves_classically() && block.boards.chosen.is_none() {
             specialise!(simd, size, [4, 3, 5, 6] => self.advance(simd, (size, &Rules::CLASSIC, None), block, actions, moving))
         } else {
             let chosen = block.boards.chosen.take();

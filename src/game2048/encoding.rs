@@ -8,6 +8,7 @@ use super::Size;
 use super::board::exponent_of;
 use crate::env::Form;
 use crate::error::{Error, Result};
+use crate::size::{MAX_CELLS, specialise};
 
 /// How a board is turned into numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +50,7 @@ impl Encoding {
     ///
     /// # Panics
     /// If `exponents` is not sized for the observations.
-    pub fn decode<T: Copy + Display>(
+    pub fn decode<T: Copy + PartialEq + From<bool> + Display>(
         self,
         size: Size,
         observations: &[T],
@@ -62,9 +63,13 @@ impl Encoding {
             "the output must hold every board"
         );
         if self == Self::OneHot {
-            let boards = exponents.chunks_exact_mut(size.cells());
-            return (observations.chunks_exact(self.length(size)).zip(boards))
-                .try_for_each(|(planes, board)| read_one_hot(planes, &to_f64, board));
+            specialise!(size, [4] => {
+                let boards = exponents.chunks_exact_mut(size.cells());
+                for (planes, board) in observations.chunks_exact(self.length(size)).zip(boards) {
+                    read_one_hot(planes, board)?;
+                }
+            });
+            return Ok(());
         }
         for (exponent, &given) in exponents.iter_mut().zip(observations) {
             let number = to_f64(given);
@@ -84,26 +89,31 @@ impl Encoding {
     }
 }
 
-fn read_one_hot<T: Copy>(planes: &[T], to_f64: impl Fn(T) -> f64, board: &mut [u8]) -> Result<()> {
+/// Plane by plane and without a branch, so that the loop is vectorised.
+#[inline(always)]
+fn read_one_hot<T: Copy + PartialEq + From<bool> + Display>(
+    planes: &[T],
+    board: &mut [u8],
+) -> Result<()> {
     let cells = board.len();
-    for (cell, exponent) in board.iter_mut().enumerate() {
-        let numbers = planes[cell..]
-            .iter()
-            .step_by(cells)
-            .map(|&number| to_f64(number));
-        let mut set = numbers
-            .clone()
-            .enumerate()
-            .filter(|&(_, number)| number != 0.0);
-        let (Some((plane, 1.0)), None) = (set.next(), set.next()) else {
-            let got = format!("{:?}", numbers.collect::<Vec<_>>());
-            return Err(Error::must_be(
-                "observation",
-                "one 1 among zeros for each cell",
-                got,
-            ));
-        };
-        *exponent = plane as u8;
+    // Any other number than 0 and 1 counts as two ones.
+    let mut counts = [0u8; MAX_CELLS];
+    board.fill(0);
+    for (index, plane) in (0..).zip(planes.chunks_exact(cells)) {
+        for cell in 0..cells {
+            let (is_set, is_one) = (plane[cell] != false.into(), plane[cell] == true.into());
+            counts[cell] += 2 * u8::from(is_set) - u8::from(is_one);
+            board[cell] |= u8::from(is_set) * index;
+        }
     }
-    Ok(())
+    let Some(cell) = counts[..cells].iter().position(|&count| count != 1) else {
+        return Ok(());
+    };
+    let numbers = Vec::from_iter(planes[cell..].iter().step_by(cells).map(T::to_string));
+    let got = format!("[{}]", numbers.join(", "));
+    Err(Error::must_be(
+        "observation",
+        "one 1 among zeros for each cell",
+        got,
+    ))
 }

@@ -99,6 +99,11 @@ impl Backend {
         }
     }
 
+    /// Whether a look-up in a table is one instruction. Only SSE2 lacks it.
+    pub(crate) fn has_byte_shuffle(self) -> bool {
+        cfg!(not(target_arch = "x86_64")) || !matches!(self.narrow(), NarrowToken::Portable(_))
+    }
+
     /// This back end, or a narrow one if that holds all the `games` in one block.
     pub(crate) fn for_games(self, games: usize) -> Self {
         match games {

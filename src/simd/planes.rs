@@ -38,8 +38,12 @@ impl<const L: usize> Planes<L> {
 
 impl<const L: usize> Clone for Planes<L> {
     fn clone(&self) -> Self {
-        let mut copy = Self::zeroed(self.get().len());
-        copy.get_mut().copy_from_slice(self.get());
+        let mut copy = Self {
+            bytes: self.bytes.clone(),
+        };
+        if copy.start() != self.start() {
+            copy.get_mut().copy_from_slice(self.get());
+        }
         copy
     }
 }

@@ -76,12 +76,13 @@ fn gather(boards: &[u8], cells: usize, first: usize, windows: &mut [Window]) {
 /// The inverse of [`gather`]. In the games' order, each small board overwrites the last one's spill.
 #[inline(always)]
 fn scatter(windows: &[Window], cells: usize, first: usize, boards: &mut [u8]) {
-    for (game, window) in windows.iter().enumerate() {
-        let rest = &mut boards[game * cells + first..];
-        match rest.first_chunk_mut() {
-            Some(bytes) => *bytes = *window,
-            None => copy_bytes(&window[..cells], &mut rest[..cells]),
-        }
+    // Only the last few small boards lack the room for a whole window.
+    let whole = windows.len().saturating_sub((WINDOW - 1) / cells);
+    for game in 0..whole {
+        boards[game * cells + first..][..WINDOW].copy_from_slice(&windows[game]);
+    }
+    for game in whole..windows.len() {
+        boards[game * cells..][..cells].copy_from_slice(&windows[game][..cells]);
     }
 }
 

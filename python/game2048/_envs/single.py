@@ -61,7 +61,7 @@ class SingleEnv(_core.Env, NativeEnv, gymnasium.Env[Any, Any]):  # type: ignore[
                 optional `"score"`, and under combo rules `"streak"`. In 2048, `"four_probability"`
                 and `"target"` replace those settings, from this episode on.
         """
-        started = self._reset(seed, {} if options is None else self._our_options(options))
+        started = self._reset(seed, None if options is None else self._our_options(options))
         if seed is not None:
             self._seed_np_random(operator.index(seed))
         return started

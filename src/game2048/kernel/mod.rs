@@ -1,11 +1,13 @@
 //! The rules, without branches, on one plane per cell: each lane is a game of its own.
 
+mod alone;
 mod combo;
 mod legal;
 mod slide;
 mod spawn;
 mod tally;
 
+pub use alone::Alone;
 pub use combo::advance_streaks;
 pub use legal::{allows, legal_moves, sample, write_masks};
 pub use slide::{line_cell, slide, slide_line};

@@ -44,9 +44,6 @@ pub fn start<G: Binding>(
     game: &G,
     options: &Bound<'_, PyDict>,
 ) -> PyResult<(Option<G::Board>, i64)> {
-    if options.is_empty() {
-        return Ok((None, 0));
-    }
     let count = |(name, max, allowed): Count| {
         let value = options.get_item(name)?;
         value.map_or(Ok(0), |value| integer(name, &value, 0..=max, allowed))

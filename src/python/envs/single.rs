@@ -15,7 +15,7 @@ use crate::python::Object;
 use crate::python::agents::rollout::{Games, PlayRequest};
 use crate::python::arguments::boards::CurriculumArguments;
 use crate::python::arguments::{self, flag, integer, resets};
-use crate::python::arrays::{Dtype, Output};
+use crate::python::arrays::{Dtype, Output, Recycler};
 use crate::python::games::{self, Binding};
 use crate::python::outputs::{self, Observed, Observer, Spaces};
 use crate::python::statics::intern;
@@ -35,8 +35,9 @@ pub trait AnyEnv: Any + Send {
     ) -> PyResult<Bound<'py, PyTuple>>;
     fn reset<'py>(
         &mut self,
+        py: Python<'py>,
         seed: Option<u64>,
-        options: &Bound<'py, PyDict>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Observed<'py>>;
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<Observed<'py>>;
     fn set_start_boards(&mut self, given: CurriculumArguments<'_>) -> PyResult<()>;
@@ -51,6 +52,7 @@ pub trait AnyEnv: Any + Send {
     fn shape(&self) -> Shape;
     fn progress(&self) -> Progress;
     fn action_mask(&self, mask: &mut [u8]);
+    fn action_masks<'py>(&mut self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn cells(&self) -> Vec<u8>;
     fn board<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>>;
     fn grid(&self) -> String;
@@ -60,8 +62,9 @@ pub trait AnyEnv: Any + Send {
 
 pub struct Single<G: Binding> {
     env: crate::Env<G>,
-    /// Made on first use, which keeps `clone` cheap.
+    /// Both are made on first use, which keeps `clone` cheap.
     observer: Option<Box<Observer>>,
+    masks: Option<Box<Recycler>>,
 }
 
 impl<G: Binding> Single<G> {
@@ -69,6 +72,7 @@ impl<G: Binding> Single<G> {
         Box::new(Self {
             env,
             observer: None,
+            masks: None,
         })
     }
 
@@ -117,19 +121,19 @@ impl<G: Binding> AnyEnv for Single<G> {
 
     fn reset<'py>(
         &mut self,
+        py: Python<'py>,
         seed: Option<u64>,
-        options: &Bound<'py, PyDict>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Observed<'py>> {
-        let (board, score) = resets::start(&self.env.referee.game, options)?;
+        let game = &self.env.referee.game;
+        let (mut board, mut score, mut task) = (None, 0, game.task());
+        if let Some(options) = options {
+            (board, score) = resets::start(game, options)?;
+            task = G::read_tasks(options, None)?.map_or(task, |retask| retask(0, task));
+        }
         let board = board.as_ref();
         let reset = Reset { seed, board, score };
-        let mut task = self.env.referee.game.task();
-        if !options.is_empty()
-            && let Some(retask) = G::read_tasks(options, None)?
-        {
-            task = retask(0, task);
-        }
-        Ok((self.observe_after(options.py(), |env| Ok(env.reset_to(task, reset)?))?).1)
+        Ok((self.observe_after(py, |env| Ok(env.reset_to(task, reset)?))?).1)
     }
 
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<Observed<'py>> {
@@ -186,6 +190,13 @@ impl<G: Binding> AnyEnv for Single<G> {
 
     fn action_mask(&self, mask: &mut [u8]) {
         self.env.action_mask(mask);
+    }
+
+    fn action_masks<'py>(&mut self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let new = || Recycler::new(vec![self.env.shape().actions], Dtype::Bool).into();
+        let mut mask = self.masks.get_or_insert_with(new).next(py)?;
+        self.env.action_mask(mask.items());
+        Ok(mask.into_any())
     }
 
     fn cells(&self) -> Vec<u8> {
@@ -325,10 +336,12 @@ impl Env {
     fn _reset<'py>(
         slf: &Bound<'py, Self>,
         seed: Option<&Object<'py>>,
-        options: &Bound<'py, PyDict>,
+        options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Observed<'py>> {
         let seed = seed.map(|seed| arguments::seed("seed", seed)).transpose()?;
-        slf.get().0.change(slf, |env| env.reset(seed, options))
+        slf.get()
+            .0
+            .change(slf, |env| env.reset(slf.py(), seed, options))
     }
 
     fn _set_start_boards<'py>(
@@ -363,11 +376,7 @@ impl Env {
 
     /// A bool array with an entry for each action: whether it is legal.
     fn action_masks<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
-        self.0.with(|env| {
-            let mut mask = Output::zeros(py, &[env.shape().actions], Dtype::Bool)?;
-            env.action_mask(mask.items());
-            Ok(mask.into_any())
-        })?
+        self.0.with(|env| env.action_masks(py))?
     }
 
     /// The legal actions, as a list.
