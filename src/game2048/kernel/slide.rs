@@ -163,26 +163,45 @@ fn slide_lines<S: Simd<L>, const L: usize>(
     };
     // For the small square boards this is a constant, and so is then the number of reports.
     let may_fill_up = lines.count != lines.length || lines.count * reports > CAPACITY;
-    for n in 0..lines.count {
-        if may_fill_up {
-            tally.make_room(reports);
-        }
-        for i in 0..lines.length {
-            line[i] = simd.load(&planes[lines.cell(n, i)]);
-        }
-        mirror::<S, L>(line, reversed);
-        slide_line(
-            simd,
-            line,
-            &mut merging,
-            empty,
-            chain,
-            #[inline(always)]
-            |made| tally.add(made),
-        );
-        mirror::<S, L>(line, reversed);
-        for i in 0..lines.length {
-            planes[lines.cell(n, i)] = line[i].plane();
+    for_each_line::<L>(
+        lines,
+        #[inline(always)]
+        |n| {
+            if may_fill_up {
+                tally.make_room(reports);
+            }
+            for i in 0..lines.length {
+                line[i] = simd.load(&planes[lines.cell(n, i)]);
+            }
+            mirror::<S, L>(line, reversed);
+            slide_line(
+                simd,
+                line,
+                &mut merging,
+                empty,
+                chain,
+                #[inline(always)]
+                |made| tally.add(made),
+            );
+            mirror::<S, L>(line, reversed);
+            for i in 0..lines.length {
+                planes[lines.cell(n, i)] = line[i].plane();
+            }
+        },
+    );
+}
+
+/// Spelled out for 4×4, where the compiler would keep the loop and pass the planes through memory.
+#[inline(always)]
+fn for_each_line<const L: usize>(lines: Lines, mut slide: impl FnMut(usize)) {
+    if L > 1 && (lines.count, lines.length) == (4, 4) {
+        slide(0);
+        slide(1);
+        slide(2);
+        slide(3);
+    } else {
+        for n in 0..lines.count {
+            slide(n);
         }
     }
 }
