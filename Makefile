@@ -8,7 +8,7 @@ BENCH_VENV ?= .venv-bench
 
 BIN := $(VENV)/bin
 DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --locked
-SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
+SOURCES := build.rs Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
 FUZZ_SECONDS ?= 60
 COMMITS ?= HEAD
@@ -100,7 +100,7 @@ bench-against: install
 pretrained: install $(VENV)/.tools
 	$(BIN)/python tools/pretrain.py
 
-soak: install
+soak: install $(VENV)/.tools
 	$(BIN)/python benches/soak.py
 
 # Needs a nightly Rust and cargo-fuzz.

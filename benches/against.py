@@ -11,7 +11,10 @@ import os
 import subprocess
 import sys
 import tempfile
+from math import nan
+from operator import truediv
 from pathlib import Path
+from statistics import median
 
 ROOT = Path(__file__).resolve().parent.parent
 # A smaller loss is within the noise of a shared machine.
@@ -153,7 +156,7 @@ class Build:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("commits", nargs="+")
-    parser.add_argument("--rounds", type=int, default=15, help="Each time is the best of these.")
+    parser.add_argument("--rounds", type=int, default=25, help="Each time is the median of these.")
     parser.add_argument("--only", default="", help="Time the rows whose names hold this.")
     arguments = parser.parse_args()
     folders = [None, *map(installed, arguments.commits)]
@@ -165,8 +168,11 @@ def main() -> None:
     for name, (code, count) in (WORKLOADS | {"import game2048": (IMPORT, 1)}).items():
         if arguments.only in name:
             rounds = [[build.seconds(code) for build in builds] for _ in range(arguments.rounds)]
-            times = [1e9 * min(each) / count for each in zip(*rounds, strict=True)]
-            speed = min((time for time in times[1:] if time > 0), default=times[0]) / times[0]
+            ours, *others = zip(*rounds, strict=True)
+            times = [1e9 * median(each) / count for each in (ours, *others)]
+            # Round by round, since the machine's speed drifts.
+            speeds = [median(map(truediv, each, ours)) for each in others if each[0] > 0]
+            speed = min(speeds, default=nan)
             row = "".join(f"{time:>12,.{1 if time < 1000 else 0}f}" for time in times)
             print(f"{name:<28}{row}  {speed:.2f}{'  SLOWER' * (speed < SLOWER)}", flush=True)
 

@@ -1,15 +1,14 @@
-"""A long run of one batch, with every step held against plain NumPy. Linux only.
+"""A long run of one batch, with every step held against plain NumPy.
 
 python benches/soak.py [STEPS]   # a billion by default
 """
 
 import math
-import os
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 import game2048
@@ -46,7 +45,7 @@ def legal_moves(cells: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 
 def resident_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return psutil.Process().memory_info().rss
 
 
 def soak(steps: int) -> Result:

@@ -1,4 +1,5 @@
 import contextlib
+import ctypes
 import gc
 import os
 import re
@@ -9,12 +10,14 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from game2048 import Game2048, agents
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
+WINDOWS = sys.platform == "win32"
 
 DEAD = [[2, 4, 2, 4], [4, 2, 4, 2], [2, 4, 2, 4], [4, 2, 4, 2]]
 ONE_MOVE_LEFT = [[8, 16, 8, 16], [16, 8, 16, 8], [8, 16, 8, 16], [32, 64, 128, 0]]
@@ -121,14 +124,27 @@ def ctrl_c_within_the_call():
             raise KeyboardInterrupt
 
     gc.collect()  # a finaliser would swallow the exception
-    previous = signal.signal(signal.SIGALRM, handle)
-    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    with signals_every_20_ms(handle), pytest.raises(KeyboardInterrupt):
+        yield
+
+
+@contextlib.contextmanager
+def signals_every_20_ms(handle):
+    """From the operating system's timer, which unlike a thread of Python needs no GIL."""
+    number = signal.SIGINT if WINDOWS else signal.SIGALRM
+    with contextlib.ExitStack() as stack:
+        stack.callback(signal.signal, number, signal.signal(number, handle))
+        if WINDOWS:
+            kernel, timer, pointer = ctypes.windll.kernel32, ctypes.c_void_p(), ctypes.c_void_p
+            send, on_the_timers_thread = getattr(ctypes.cdll.ucrtbase, "raise"), 0x20
+            kernel.CreateTimerQueueTimer(
+                ctypes.byref(timer), None, send, pointer(number), 20, 20, on_the_timers_thread
+            )
+            stack.callback(kernel.DeleteTimerQueueTimer, None, timer, pointer(-1))
+        else:
+            signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+            stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+        yield
 
 
 def arrays(data):
@@ -151,3 +167,13 @@ def limit_memory(more_bytes):
 
     used = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
     resource.setrlimit(resource.RLIMIT_AS, (used + more_bytes, resource.RLIM_INFINITY))
+
+
+def peak_memory():
+    """The most bytes that this process has had resident."""
+    if WINDOWS:
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -16,6 +16,8 @@ use pyo3::types::IntoPyDict;
 use super::statics::{intern, numpy_module};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+// A whole word, so that copying an `Output` does not wait for a store of one byte.
+#[repr(usize)]
 pub enum Dtype {
     Bool,
     Int8,
@@ -212,18 +214,35 @@ impl Recycler {
         Ok(output)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_free(&self, py: Python<'_>, kept: &Kept) -> bool {
         let array = kept.array.bind(py);
-        let fields = fields(array);
-        // SAFETY: the object is alive, and the GIL keeps its count still.
-        let references = unsafe { ffi::Py_REFCNT(array.as_ptr()) };
         // Views, buffers and tensors on the array all hold a reference to it.
-        (self.overwrite || references == 1 && fields.weakreflist.is_null())
+        if !self.overwrite && !is_only_reference(array) {
+            return false;
+        }
+        let fields = fields(array);
+        (self.overwrite || fields.weakreflist.is_null())
             && fields.flags == kept.flags
             && fields.descr.cast() == kept.descriptor.as_ptr()
             && array.shape().iter().eq(&self.shape)
     }
+}
+
+#[cfg(not(Py_GIL_DISABLED))]
+#[inline(always)]
+fn is_only_reference(object: &Bound<'_, PyAny>) -> bool {
+    // SAFETY: the object is alive, and the GIL keeps its count still.
+    unsafe { ffi::Py_REFCNT(object.as_ptr()) == 1 }
+}
+
+/// Without a GIL a count of 1 proves nothing, as another thread may be taking a reference. This
+/// also asks that the object is this thread's own, and that no other could still reach it.
+#[cfg(Py_GIL_DISABLED)]
+#[inline(always)]
+fn is_only_reference(object: &Bound<'_, PyAny>) -> bool {
+    // SAFETY: the object is alive, and this thread is attached to the interpreter.
+    unsafe { ffi::PyUnstable_Object_IsUniquelyReferenced(object.as_ptr()) != 0 }
 }
 
 /// A caller's array, contiguous, aligned and in this machine's byte order.
@@ -273,8 +292,9 @@ impl<'py> Input<'py> {
         if array.is_empty() {
             return Some(read(&[]));
         }
-        // SAFETY: the layout and the type were just checked, any bits are a valid number, and
-        // the array cannot be resized while the GIL is held and no Python code runs.
+        // SAFETY: the layout and the type were just checked, any bits are a valid number, and NumPy
+        // does not resize an array that we refer to. As in NumPy's own functions, it is for the
+        // caller to keep other threads from changing the array meanwhile.
         Some(read(unsafe {
             slice::from_raw_parts(fields(array).data.cast(), array.len())
         }))

@@ -63,8 +63,7 @@ fn simd_backend() -> PyResult<&'static str> {
     Ok(Backend::selected()?.name())
 }
 
-// Recycling arrays by their reference counts relies on the GIL.
-#[pymodule(gil_used = true)]
+#[pymodule(gil_used = false)]
 mod _core {
     use pyo3::prelude::*;
 

@@ -1,21 +1,24 @@
 //! Python objects that are made once, in a way that survives `fork`.
 //!
 //! PyO3's cells release the GIL while they are filled. If another thread forks at that moment,
-//! its child waits for the cell for ever. So a cell is filled at import, or it keeps the GIL.
+//! its child waits for the cell for ever. So a cell is filled at import, or without a call of Python.
 
 use numpy::npyffi::is_numpy_2;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyType;
 
-/// As `pyo3::intern!`, but it keeps the GIL.
+/// As `pyo3::intern!`, but the text is made before the cell is entered.
 macro_rules! intern {
     ($py:expr, $text:literal) => {{
         use pyo3::types::PyString;
         static TEXT: std::sync::OnceLock<pyo3::Py<PyString>> = std::sync::OnceLock::new();
         let py = $py;
-        TEXT.get_or_init(|| PyString::intern(py, $text).unbind())
-            .bind(py)
+        let text = TEXT.get().unwrap_or_else(|| {
+            let text = PyString::intern(py, $text).unbind();
+            TEXT.get_or_init(|| text)
+        });
+        text.bind(py)
     }};
 }
 pub(super) use intern;

@@ -140,6 +140,7 @@ def test_reports_and_histories_print_and_plot(games, tmp_path):
     assert f"{report.mean_score:,.1f}" in str(report)
     assert json.loads(json.dumps(report.to_dict(), allow_nan=False))["games"] == games
     assert sum(bar.get_height() for bar in report.plot().axes[0].patches) == games
+    assert report.plot()._repr_png_().startswith(b"\x89PNG")
     assert history.plot(tmp_path / "curve.png").axes[0].lines[0].get_ydata().min() > 0
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
 

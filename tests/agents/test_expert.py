@@ -186,8 +186,7 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
 
 
 def test_a_pickle_holds_only_the_arguments(tmp_path):
-    expert = agents.Expert("best", cache=tmp_path / "chosen")
-    data = pickle.dumps(expert)
+    data = pickle.dumps(agents.Expert("best", cache=tmp_path / "chosen"))
     shutil.rmtree(tmp_path / "chosen")
     assert len(data) < 1000
     assert repr(pickle.loads(data)) == "Expert('best')"

@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import sys
 import threading
 
 import numpy as np
@@ -251,6 +252,7 @@ def test_ctrl_c_stops_a_search_that_no_longer_needs_the_network():
 
 
 @pytest.mark.heavy
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 def test_a_search_too_large_for_memory_is_done_in_parts_or_refused():
     code = """if True:
         import numpy as np, game2048, helpers

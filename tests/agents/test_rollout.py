@@ -212,8 +212,8 @@ def test_ctrl_c_ends_an_endless_game(agent):
 @pytest.mark.heavy
 def test_a_step_takes_at_most_36_bytes():
     code = """if True:
-        import resource, game2048
-        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        import game2048
+        from helpers import peak_memory as peak
         before = peak()
         steps = len(game2048.rollout(game2048.agents.Greedy(), transitions=10**7, progress=False))
         print((peak() - before) / steps)

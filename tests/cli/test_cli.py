@@ -81,7 +81,7 @@ def test_eval_prints_a_table(agent, capsys):
         ("train notes --resume", "not a safetensors file"),
         ("train --resume", "agent.safetensors: No such file"),
         ("train notes --resume --size 3", "--size cannot go with --resume"),
-        ("train missing/agent", "missing/agent: No such file"),
+        ("train missing/agent", "agent: No such file"),
         ("train .", "Is a directory"),
         ("train --plot curve.doc", "must end in .png"),
         ("train --network 0,1,99", "must be a cell"),

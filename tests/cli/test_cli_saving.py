@@ -7,12 +7,15 @@ import sys
 import time
 
 import pytest
+from helpers import WINDOWS
 
 from game2048 import Replay
 from game2048._cli import main, watching
 from game2048.agents import NTuple
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full and SIGHUP")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
+posix = pytest.mark.skipif(WINDOWS, reason="Windows has no SIGHUP, sh or ulimit")
+ENDING = [name for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 TRAIN = "train agent --network 0,1,3 --size 2x3 --threads 1 --games 0"
 
@@ -27,9 +30,12 @@ def folder(tmp_path, monkeypatch):
 def start():
     processes = []
 
-    def start(command, shell="", **streams):
-        line = f'{shell} exec "$0" -m game2048 {command}'
-        processes.append(subprocess.Popen(["sh", "-c", line, sys.executable], **streams))
+    def start(command, shell=None, **streams):
+        """`shell` is a line for sh, with {} in place of the command."""
+        line = [sys.executable, "-m", "game2048", *command.split()]
+        if shell:
+            line = ["sh", "-c", shell.format('exec "$@"'), "sh", *line]
+        processes.append(subprocess.Popen(line, **streams))
         return processes[-1]
 
     yield start
@@ -53,7 +59,7 @@ def wait_for(path):
         time.sleep(0.02)
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("name", ["SIGINT", *ENDING])
 def test_train_saves_when_it_is_stopped_even_if_the_signal_repeats(name, monkeypatch, capsys):
     number, save, saves = getattr(signal, name), NTuple.save, []
     earlier = signal.getsignal(number)
@@ -71,6 +77,7 @@ def test_train_saves_when_it_is_stopped_even_if_the_signal_repeats(name, monkeyp
     assert signal.getsignal(number) is earlier
 
 
+@pytest.mark.skipif(WINDOWS, reason="its Ctrl-C comes from a console: see test_windows.py")
 def test_ctrl_c_to_a_whole_pipeline_saves(start, broken_pipe, folder):
     process = start(f"{TRAIN} --checkpoint-minutes 0.001 --plot curve.png", **broken_pipe)
     wait_for(folder / "agent")
@@ -82,25 +89,32 @@ def test_ctrl_c_to_a_whole_pipeline_saves(start, broken_pipe, folder):
 
 @pytest.mark.parametrize(
     ("redirection", "status"),
-    [("", 141), (">/dev/null 2>/dev/full", 0), (">/dev/full 2>&1", 1), (">&- 2>&-", 0)],
+    [
+        (None, 141),
+        pytest.param("{} >/dev/null 2>/dev/full", 0, marks=linux),
+        pytest.param("{} >/dev/full 2>&1", 1, marks=linux),
+        pytest.param("{} >&- 2>&-", 0, marks=posix),
+    ],
 )
 def test_training_runs_to_its_end_whatever_becomes_of_its_output(
     redirection, status, start, broken_pipe
 ):
-    assert start(f"{TRAIN} --minutes 0.025 {redirection}", **broken_pipe).wait(60) == status
+    assert start(f"{TRAIN} --minutes 0.025", redirection, **broken_pipe).wait(60) == status
     assert NTuple.load("agent").seconds >= 1.4
 
 
+@posix
 def test_a_hangup_does_not_stop_a_run_under_nohup(start, folder):
-    process = start(f"{TRAIN} --minutes 0.02 --checkpoint-minutes 0.001", "trap '' HUP;")
+    process = start(f"{TRAIN} --minutes 0.02 --checkpoint-minutes 0.001", "trap '' HUP; {}")
     wait_for(folder / "agent")
     process.send_signal(signal.SIGHUP)
     assert process.wait(60) == 0
 
 
+@posix
 def test_a_file_size_limit_is_reported_with_the_path(start):
     command = f"{TRAIN} --minutes 0.01 --checkpoint-minutes 0.001"
-    process = start(command, "ulimit -f 1;", stderr=subprocess.PIPE, text=True)
+    process = start(command, "ulimit -f 1; {}", stderr=subprocess.PIPE, text=True)
     lines = process.communicate(timeout=60)[1].splitlines()
     cause = "Could not save agent: File too large. There is no earlier save."
     assert lines[0] == f"Warning: {cause} Training goes on, and will try again."
@@ -125,14 +139,36 @@ def test_eval_plots_though_nobody_reads_its_report(start, broken_pipe, folder):
     assert (folder / "scores.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_watch_saves_on_a_hangup(monkeypatch):
+@pytest.mark.parametrize("name", ENDING)
+def test_watch_saves_when_it_is_ended(name, monkeypatch):
     forward = watching._Live.forward
 
-    def hang_up_after_three(game):
+    def end_after_three(game):
         if game.env.moves == 3:
-            signal.raise_signal(signal.SIGHUP)
+            signal.raise_signal(getattr(signal, name))
         return forward(game)
 
-    monkeypatch.setattr(watching._Live, "forward", hang_up_after_three)
+    monkeypatch.setattr(watching._Live, "forward", end_after_three)
     assert main(["watch", "greedy", "--save", "game.json"]) == 130
     assert len(Replay.load("game.json")) == 3
+
+
+def test_names_with_spaces_and_accents_and_output_in_code_page_1252(folder):
+    (home := folder / "Mes données de Łódź").mkdir()
+    agent, curve, game = (home / name for name in ("agent é", "courbe è.png", "partie ł.json"))
+
+    def run(*arguments):
+        # A window system that is not there, which no command may need.
+        variables = {"PYTHONIOENCODING": "cp1252", "MPLBACKEND": "module://no_such_windows"}
+        line = [sys.executable, "-m", "game2048", *arguments]
+        ran = subprocess.run(line, env=os.environ | variables, capture_output=True, cwd=home)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout.decode("cp1252")
+
+    run("train", agent, *TRAIN.split()[2:], "--episodes", "20", "--plot", curve)
+    assert "±" in run("eval", agent, "--games", "5")
+    run("watch", agent, "--save", game)
+    assert r"Mes données de \u0141ód\u017a" in run("cache", home)
+    assert NTuple.load(agent).episodes == 20
+    assert len(Replay.load(game)) > 0
+    assert sorted(home.iterdir()) == [agent, curve, game]

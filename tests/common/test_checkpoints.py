@@ -10,14 +10,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from helpers import WINDOWS
 
 from game2048 import Replay, agents
 from game2048._common.checkpoints import sole_writer
 from game2048._common.files import replacing
 from game2048._common.progress import ProgressBar
 from game2048.agents import NTuple
-
-posix = pytest.mark.skipif(os.name != "posix", reason="Windows has no such thing")
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def in_another_thread(function, **arguments):
         return pool.submit(function, **arguments).result()
 
 
-@posix
+@pytest.mark.skipif(WINDOWS, reason="its files have no modes")
 @pytest.mark.parametrize("mode", [0o600, 0o664, 0o444], ids=oct)
 def test_a_replaced_file_keeps_its_mode_from_the_first_byte(mode, path):
     path.write_text("old")
@@ -63,12 +62,12 @@ def test_a_new_file_has_the_usual_mode(agent, path):
     assert path.stat().st_mode == usual.stat().st_mode
 
 
-@posix
 def test_the_file_is_synced_before_the_renaming_and_the_folder_after(agent, path, monkeypatch):
     synced = []
     monkeypatch.setattr(os, "fsync", lambda fd: synced.append((os.fstat(fd).st_ino, path.exists())))
     agent.save(path)
-    assert synced == [(path.stat().st_ino, False), (path.parent.stat().st_ino, True)]
+    folder = [] if WINDOWS else [(path.parent.stat().st_ino, True)]
+    assert synced == [(path.stat().st_ino, False), *folder]
 
 
 def test_a_failed_write_names_the_path_and_leaves_the_old_file(agent, path, monkeypatch):
@@ -128,9 +127,11 @@ def test_training_is_saved_when_a_signal_handler_exits(agent, path, monkeypatch)
     assert NTuple.load(path).episodes == agent.episodes > 0
 
 
-@posix
 def test_a_second_writer_is_refused_by_any_name_until_the_first_ends(agent, path):
-    (link := path.with_name("link")).symlink_to(path)
+    # On Windows a link takes a privilege, and another letter case is another name.
+    link = path.with_name("AGENT" if WINDOWS else "link")
+    if not WINDOWS:
+        link.symlink_to(path)
     with sole_writer(path):
         agent.train(episodes=1, checkpoint=path)  # a nested call must not end the outer one
         for name in (path, link):
@@ -138,7 +139,7 @@ def test_a_second_writer_is_refused_by_any_name_until_the_first_ends(agent, path
                 in_another_thread(agent.train, episodes=1, checkpoint=name)
         assert agent.episodes == 1
     in_another_thread(agent.train, episodes=1, checkpoint=path)
-    assert sorted(path.parent.iterdir()) == [path, link]
+    assert set(path.parent.iterdir()) == {path, link}
 
 
 def test_a_checkpoint_replaces_no_file_that_the_agent_did_not_come_from_or_write(agent, path):
@@ -179,10 +180,10 @@ def test_a_checkpoint_replaces_an_empty_file_and_the_agents_own(agent, path):
 
 @pytest.fixture(params=["ENOLCK", "ENOSYS", "EOPNOTSUPP"])
 def without_locks(request, monkeypatch):
-    monkeypatch.setattr("fcntl.flock", failing(getattr(errno, request.param)))
+    fail = failing(getattr(errno, request.param))
+    monkeypatch.setattr("filelock.FileLock._acquire" if WINDOWS else "fcntl.flock", fail)
 
 
-@posix
 @pytest.mark.usefixtures("without_locks")
 def test_a_file_system_without_locks_still_serves(agent, path):
     with sole_writer(path):
@@ -190,7 +191,6 @@ def test_a_file_system_without_locks_still_serves(agent, path):
     assert list(path.parent.iterdir()) == [path]
 
 
-@posix
 @pytest.mark.usefixtures("without_locks")
 def test_two_runs_without_locks_both_keep_their_agents(agent, path, monkeypatch):
     def start_another(*_):

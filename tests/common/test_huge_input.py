@@ -7,9 +7,8 @@ from game2048 import Game2048, Match3, VecGame2048, agents, parse_board
 from game2048._cli import main
 
 PEAK_GROWTH = """
-import resource, sys, game2048
-unit = 1 if sys.platform == "darwin" else 1024
-peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+import game2048
+from helpers import peak_memory as peak
 {}
 before = peak()
 try:

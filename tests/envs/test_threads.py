@@ -3,24 +3,25 @@
 import contextlib
 import copy
 import multiprocessing
+import queue
 import sys
+import sysconfig
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import (
-    play_batch,
-)
+from helpers import play_batch, random_positions, run_python
 from numpy.testing import assert_equal
 
-from game2048 import Game2048, VecGame2048, VecMatch3
+from game2048 import Game2048, VecGame2048, VecMatch3, agents
 
 
 @pytest.mark.parametrize(
     "make",
-    [lambda: VecGame2048(20_000, threads=1), lambda: VecMatch3(3000)],
-    ids=["2048", "match3"],
+    [lambda: VecGame2048(20_000, threads=1), lambda: VecGame2048(64), lambda: VecMatch3(3000)],
+    ids=["2048", "small", "match3"],
 )
 def test_two_threads_get_whole_steps_or_a_clear_error(make):
     envs = make()
@@ -43,6 +44,35 @@ def test_two_threads_get_whole_steps_or_a_clear_error(make):
     assert all("in use by another thread" in error for error in errors)
     assert sorted(steps) == sorted(alone.step(actions)[0].tobytes() for _ in steps)
     assert_equal(envs.boards, alone.boards)
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+def test_the_import_leaves_the_gil_off():
+    ran = run_python("-c", "import sys, game2048; print(sys._is_gil_enabled())")
+    assert (ran.stdout, ran.stderr) == ("False\n", "")
+
+
+def test_outputs_that_another_thread_holds_are_not_reused():
+    envs, handed, changed = VecGame2048(64), queue.Queue(2), []
+
+    def check():
+        while pair := handed.get():
+            changed.append(pair[0].tobytes() != pair[1])
+
+    (thread := threading.Thread(target=check)).start()
+    for _ in range(3000):
+        observations = envs.step(envs.sample_actions())[0]
+        handed.put((observations, observations.tobytes()))
+    handed.put(None)
+    thread.join()
+    assert changed == [False] * 3000
+
+
+def test_threads_that_share_an_agent_get_the_answers_of_one():
+    agent, boards = agents.Expectimax(2, agents.NTuple.pretrained()), random_positions(50)
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(agent.action_values, boards))
+    assert_equal(answers, agent.action_values(boards))
 
 
 def test_looking_from_another_thread_undoes_no_step():

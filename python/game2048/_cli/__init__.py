@@ -1,6 +1,7 @@
 """The command `game2048`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Piped on Windows, it has a code page that may lack the letters of a file's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = vars(_parser().parse_args(argv))
     try:
         arguments.pop("run")(**arguments)

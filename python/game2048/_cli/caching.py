@@ -1,6 +1,7 @@
 """`game2048 cache`."""
 
 import contextlib
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -60,4 +61,9 @@ def _delete(version: Path) -> None:
         raise ValueError(f"Another process is building {version}. Stop it first.") from None
     except OSError:
         pass  # Some network file systems have no locks, so no build can be seen there.
-    shutil.rmtree(version)
+    try:
+        shutil.rmtree(version)
+    except OSError as error:
+        advice = "Windows keeps the files while a program has an Expert open"
+        cause = f"{error.strerror}. {advice}" if os.name == "nt" else error.strerror
+        raise OSError(error.errno, f"Could not delete all of {version}: {cause}.") from None

@@ -1,7 +1,9 @@
 """Requests to stop: Ctrl-C, a job scheduler's SIGTERM, and the SIGHUP of a closed terminal."""
 
+import _thread
 import contextlib
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
@@ -17,8 +19,36 @@ def handled(numbers: Iterable[int], handler: Callable[[int, object], object]) ->
     with contextlib.ExitStack() as stack:
         for number in numbers:
             if is_main and signal.getsignal(number) not in (signal.SIG_IGN, None):
-                stack.callback(signal.signal, number, signal.signal(number, handler))
+                earlier = signal.signal(number, handler)
+                stack.callback(signal.signal, number, earlier)
+                if number == signal.SIGTERM and earlier == signal.SIG_DFL:
+                    stack.enter_context(_console_events_as_sigterm())
         yield
+
+
+@contextlib.contextmanager
+def _console_events_as_sigterm() -> Iterator[None]:
+    """Windows sends no SIGTERM. It tells of Ctrl-Break, a closed console or a shutdown on a new
+    thread, and for the last two it ends the process once that thread returns."""
+    if sys.platform != "win32":
+        yield
+    else:
+        import ctypes
+
+        def on_event(event: int) -> bool:
+            if event == signal.CTRL_C_EVENT:
+                return False
+            _thread.interrupt_main(signal.SIGTERM)
+            return event == signal.CTRL_BREAK_EVENT or block_ended.wait()
+
+        block_ended, set_handler = threading.Event(), ctypes.windll.kernel32.SetConsoleCtrlHandler
+        callback = ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)(on_event)
+        set_handler(callback, True)
+        try:
+            yield
+        finally:
+            block_ended.set()
+            set_handler(callback, False)
 
 
 def ending_as_ctrl_c() -> contextlib.AbstractContextManager[None]:

@@ -1,5 +1,7 @@
 """What the plots share. Matplotlib is imported on first use."""
 
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,12 +25,18 @@ def check_picture(path: PathLike) -> str:
 
 def new_figure(width: float) -> "Figure":
     require("matplotlib", "plot")
-    from matplotlib import pyplot
+    from matplotlib.figure import Figure
 
-    figure = pyplot.figure(figsize=(width, 3.4), layout="constrained")
-    # Left open, it would show twice in a notebook, and pile up in a script.
-    pyplot.close(figure)
+    # Not by way of pyplot, which would start a window system.
+    figure = Figure(figsize=(width, 3.4), layout="constrained")
+    vars(figure)["_repr_png_"] = partial(_png, figure)
     return figure
+
+
+def _png(figure: "Figure") -> bytes:
+    """What a notebook shows."""
+    figure.savefig(picture := BytesIO(), format="png")
+    return picture.getvalue()
 
 
 def finish(figure: "Figure", path: PathLike | None) -> "Figure":

@@ -125,8 +125,8 @@ pub fn play_in_lockstep<G: Game>(
             shown_cells.clear();
             shown_masks.clear();
             decisions.games.clear();
+            (decisions.games).extend(running.iter().map(|game| game.number));
             for game in &running {
-                decisions.games.push(game.number);
                 extend::<16>(&mut shown_cells, cells_of(game.lane));
                 extend::<4>(&mut shown_masks, mask_of(game.lane));
             }
