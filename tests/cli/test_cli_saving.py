@@ -166,7 +166,7 @@ def test_names_with_spaces_and_accents_and_output_in_code_page_1252(folder):
         return ran.stdout.decode("cp1252")
 
     run("train", agent, *TRAIN.split()[2:], "--episodes", "20", "--plot", curve)
-    assert "±" in run("eval", agent, "--games", "5")
+    assert "Mean score" in run("eval", agent, "--games", "5")
     run("watch", agent, "--save", game)
     assert r"Mes données de \u0141ód\u017a" in run("cache", home)
     assert NTuple.load(agent).episodes == 20

@@ -16,7 +16,7 @@ from game2048.agents import Expert, NTuple
 pytestmark = pytest.mark.skipif(not WINDOWS, reason="it is about Windows")
 
 TRAIN = "train agent --network 0,1,3 --size 2x3 --threads 1 --games 0"
-CTRL_CLOSE_EVENT = 2
+CTRL_BREAK_EVENT, CTRL_CLOSE_EVENT = 1, 2
 
 
 @pytest.fixture(autouse=True)
@@ -25,8 +25,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("key", ["CTRL_C_EVENT", "CTRL_BREAK_EVENT"])
-def test_a_key_in_the_console_stops_training_and_saves(key):
+def test_ctrl_c_in_the_console_stops_training_and_saves():
     code = f"""if True:
         import ctypes, signal, sys
         from game2048._cli import main
@@ -35,7 +34,7 @@ def test_a_key_in_the_console_stops_training_and_saves(key):
         def press(_bar, done):
             if done:
                 ProgressBar.update = lambda *_: None
-                assert ctypes.windll.kernel32.GenerateConsoleCtrlEvent(signal.{key}, 0)
+                assert ctypes.windll.kernel32.GenerateConsoleCtrlEvent(signal.CTRL_C_EVENT, 0)
 
         ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)  # a parent may ignore Ctrl-C
         ProgressBar.update = press
@@ -54,25 +53,30 @@ def test_a_key_in_the_console_stops_training_and_saves(key):
     assert os.listdir() == ["agent"]
 
 
-def test_a_closed_console_waits_for_the_save(monkeypatch):
-    handlers, saved_moves = [], []
+@pytest.mark.parametrize("event", [CTRL_BREAK_EVENT, CTRL_CLOSE_EVENT])
+def test_other_console_events_save_and_a_closing_waits_for_that(event, monkeypatch):
+    handlers, order, save = [], [], NTuple.save
 
-    def close():
-        handlers[0](CTRL_CLOSE_EVENT)  # Windows would end the process after this
-        saved_moves.append(NTuple.load("agent").moves)
+    def send():
+        assert handlers[0](event)  # after a closing, Windows would now end the process
+        order.append("handled")
 
-    def close_once(_bar, done):
-        if done and closing.ident is None:
-            closing.start()
+    def send_once(*_):
+        if sending.ident is None:
+            sending.start()
 
-    closing = threading.Thread(target=close)
-    kernel = ctypes.windll.kernel32
+    def save_and_note(*arguments, **more):
+        save(*arguments, **more)
+        order.append("saved")
+
+    sending, kernel = threading.Thread(target=send), ctypes.windll.kernel32
     monkeypatch.setattr(kernel, "SetConsoleCtrlHandler", lambda it, _: handlers.append(it))
-    monkeypatch.setattr(ProgressBar, "update", close_once)
+    monkeypatch.setattr(ProgressBar, "update", send_once)
+    monkeypatch.setattr(NTuple, "save", save_and_note)
     assert main(TRAIN.split()) == 130
-    closing.join()
-    assert saved_moves == [NTuple.load("agent").moves]
-    assert saved_moves[0] > 0
+    sending.join()
+    assert order == (["saved", "handled"] if event == CTRL_CLOSE_EVENT else ["handled", "saved"])
+    assert NTuple.load("agent").moves > 0
 
 
 def test_a_checkpoint_that_another_program_holds_open_loses_nothing(folder):

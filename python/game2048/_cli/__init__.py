@@ -1,6 +1,7 @@
 """The command `game2048`."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -33,9 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.pop("run")(**arguments)
         if sys.stdout:
             sys.stdout.flush()
-    except BrokenPipeError:
-        return 141  # Whoever read the output has enough.
     except OSError as error:
+        if _is_broken_pipe(error):
+            return 141  # Whoever read the output has enough.
         place = f"{error.filename}: " if error.filename else ""
         say(f"game2048: {place}{error.strerror or error}")
         return 1
@@ -48,6 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         _drop_unwritable_output()
     return 0
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    """Windows calls that an invalid argument."""
+    is_invalid = error.args == (errno.EINVAL, os.strerror(errno.EINVAL)) and not error.filename
+    return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_invalid)
 
 
 def _drop_unwritable_output() -> None:

@@ -184,7 +184,12 @@ impl<'a, G: Game> Collector<'a, G> {
         while !self.is_over.load(Relaxed)
             && let Some(mut episode) = waiting.remove(&(rollout.summaries.len() as u64))
         {
-            rollout.steps.append(&mut episode.steps)?;
+            let expected = match self.request.amount {
+                Amount::Games(_) => 0,
+                // The last game is played to its end.
+                Amount::Transitions(wanted) => (wanted + wanted / 8) as usize,
+            };
+            rollout.steps.append(&mut episode.steps, expected)?;
             rollout.final_cells.extend(episode.final_cells);
             rollout.summaries.push(episode.summary);
             spare_memory.push(episode.steps);

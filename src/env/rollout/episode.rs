@@ -47,7 +47,8 @@ impl Steps {
     }
 
     /// Moves `other`'s steps to the end. It keeps its memory, for another game.
-    pub(super) fn append(&mut self, other: &mut Self) -> Result<()> {
+    /// Room for all the `expected` steps is made at once, as some systems copy a vector that grows.
+    pub(super) fn append(&mut self, other: &mut Self, expected: usize) -> Result<()> {
         let (before, after) = (self.bytes(), self.bytes() + other.bytes());
         if before / memory::SMALL != after / memory::SMALL {
             memory::check_room(
@@ -55,19 +56,21 @@ impl Steps {
                 2 * memory::SMALL + other.bytes(),
             )?;
         }
-        move_items(&mut self.cells, &mut other.cells)?;
-        move_items(&mut self.masks, &mut other.masks)?;
-        move_items(&mut self.action_values, &mut other.action_values)?;
-        move_items(&mut self.actions, &mut other.actions)?;
-        move_items(&mut self.rewards, &mut other.rewards)?;
+        let games = expected.saturating_sub(self.actions.len()) / other.actions.len().max(1) + 1;
+        move_items(&mut self.cells, &mut other.cells, games)?;
+        move_items(&mut self.masks, &mut other.masks, games)?;
+        move_items(&mut self.action_values, &mut other.action_values, games)?;
+        move_items(&mut self.actions, &mut other.actions, games)?;
+        move_items(&mut self.rewards, &mut other.rewards, games)?;
         Ok(())
     }
 }
 
-fn move_items<T>(to: &mut Vec<T>, from: &mut Vec<T>) -> Result<()> {
+/// If `to` must grow, it makes room for so many `games` like the one in `from`.
+fn move_items<T>(to: &mut Vec<T>, from: &mut Vec<T>, games: usize) -> Result<()> {
     let refused = |_| Error::Invalid("the system refuses the memory for this rollout".into());
     if to.capacity() - to.len() < from.len() {
-        to.try_reserve(from.len()).map_err(refused)?;
+        to.try_reserve(games * from.len()).map_err(refused)?;
         huge_pages::prefer(to);
     }
     to.append(from);
