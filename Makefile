@@ -1,17 +1,17 @@
 # Needs Python 3.10 or later and Rust 1.89 or later. Each target sets up what else it needs.
-PYTHON ?= python3
+ON_WINDOWS := $(filter Windows_NT,$(OS))
+PYTHON ?= $(if $(ON_WINDOWS),python,python3)
 VENV ?= .venv
 TRAINERS_VENV ?= .venv-trainers
 JAX_VENV ?= .venv-jax
 OLD_JAX_VENV ?= .venv-jax-oldest
 BENCH_VENV ?= .venv-bench
 
-BIN := $(VENV)/bin
+BIN := $(VENV)/$(if $(ON_WINDOWS),Scripts,bin)
 DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --locked
 SOURCES := build.rs Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
 FUZZ_SECONDS ?= 60
-COMMITS ?= HEAD
 HOST = $(shell rustc --print host-tuple)
 
 .PHONY: refresh-notebooks
@@ -93,9 +93,10 @@ bench: $(BENCH_VENV)/.peers
 	$(BENCH_VENV)/bin/python benches/tasks.py
 	$(BENCH_VENV)/bin/python benches/tree_search.py
 	$(BENCH_VENV)/bin/python benches/text_speed.py
+	$(if $(COMMITS),$(MAKE) bench-against)
 
 bench-against: install
-	$(BIN)/python benches/against.py $(COMMITS)
+	$(BIN)/python benches/against.py $(or $(COMMITS),HEAD)
 
 pretrained: install $(VENV)/.tools
 	$(BIN)/python tools/pretrain.py
@@ -125,11 +126,12 @@ sanitize: install $(VENV)/.tools
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
 		PYTHONPATH=$(abspath $(SANITIZED)) $(BIN)/pytest -q -m "not heavy"
 
-# The sdist, and from it a wheel for Linux with glibc 2.17 or later.
+# The sdist, and from it a wheel for Linux with glibc 2.17 or later. A free-threaded Python gets its own.
 dist: $(VENV)/.created
 	$(BIN)/pip install --quiet ziglang==0.17.1
 	rm -rf dist
-	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --sdist --zig --compatibility manylinux2014 --out dist
+	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --sdist --zig --compatibility manylinux2014 \
+		--interpreter $(abspath $(BIN)/python) --out dist
 
 test-dist: dist
 	.ci/test-dist

@@ -26,7 +26,7 @@ from game2048._cli.bench import (
     single,
 )
 
-PEERS = ("pgx", "jumanji", "jax", "gymnasium-2048", "tile-match-gym", "numba")
+PEERS = ("pgx", "jumanji", "jax", "envpool", "gymnasium-2048", "tile-match-gym", "numba")
 BATCHES = (1, 8, 64, 256, 1024, 4096, 16_384, 40_960, 409_600)
 PEER_BATCHES = (1, 64, 1024, 4096, 16_384)
 THREADED_BATCHES = (4096, 16_384, 25_000, 32_768, 65_536, 262_144)
@@ -34,24 +34,10 @@ ONE_HOTS = {"onehot": {"obs": "onehot"}, "onehot float32": {"obs": "onehot", "dt
 # A CPU that has one of these also has those after it.
 BACKENDS = ("avx512", "avx2", "portable")
 SLOWER_BACKENDS = BACKENDS[BACKENDS.index(simd_backend()) + 1 :]
-COMPARED = {
-    "4,096 games": "batch(4096, threads=1)",
-    "64 games": "batch(64)",
-    "1 game": "single(game2048.Game2048())",
-    **{f"size={size}": f"batch(4096, size={size}, threads=1)" for size in (3, 5, 8, (3, 4))},
-    **{f"rules={name}": f"batch(4096, rules={name!r})" for name in VARIANTS},
-    "same_step": "batch(4096, autoreset_mode='same_step')",
-    **{name: f"batch(4096, **{arguments})" for name, arguments in ONE_HOTS.items()},
-    "match-3": "match3_batch(threads=1)",
-    "match-3, gravity": "match3_batch(gravity=True, threads=1)",
-}
-# Runs each workload that it reads for a twentieth of a second. Version 0.1.0 has them in `_bench`.
+# Runs each workload that it reads for a twentieth of a second.
 CHILD = """
 import sys, time
-try:
-    from game2048._cli.bench import *
-except ImportError:
-    from game2048._bench import *
+from game2048._cli.bench import *
 workloads = {}
 for line in sys.stdin:
     run = workloads[line] = workloads.get(line) or eval(line)
@@ -64,15 +50,12 @@ for line in sys.stdin:
 
 
 class Child:
-    """Another process, for another build or back end. It inherits this one's cores."""
+    """Another process, for another back end. It inherits this one's cores."""
 
-    def __init__(self, backend: str = "", python: str | None = None) -> None:
-        variables = os.environ | {"GAME2048_SIMD": backend}
-        if python:
-            variables.pop("PYTHONPATH", None)
+    def __init__(self, backend: str = "") -> None:
         self.process = subprocess.Popen(
-            [python or sys.executable, "-c", CHILD],
-            env=variables,
+            [sys.executable, "-c", CHILD],
+            env=os.environ | {"GAME2048_SIMD": backend},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -110,6 +93,7 @@ def one_core() -> dict[str, float]:
         **{f"NumPy's floor {games}": floor(games) for games in BATCHES},
         **{f"pgx {games}": peers.pgx_games(games) for games in PEER_BATCHES},
         **{f"jumanji {games}": peers.jumanji_games(games) for games in PEER_BATCHES},
+        **{f"EnvPool {games}": peers.envpool_games(games) for games in PEER_BATCHES},
         "gymnasium-2048 1": peers.gymnasium_2048_game(),
         "same_step": batch(4096, autoreset_mode="same_step"),
         "copy=False": batch(4096, copy=False),
@@ -127,6 +111,8 @@ def one_core() -> dict[str, float]:
 def report_ratios(rates: Mapping[str, float]) -> None:
     pgx, ours = max(rates[f"pgx {games}"] for games in PEER_BATCHES), rates["game2048 4096"]
     report("speed, 4,096 games / pgx at its best", ours / pgx)
+    envpool = max(rates[f"EnvPool {games}"] for games in PEER_BATCHES)
+    report("speed, 4,096 games / EnvPool at its best", ours / envpool)
     report("speed, 64 games / pgx at its best", rates["game2048 64"] / pgx)
     report("speed, 1 game / the env that only copies", rates["Game2048"] / rates[COPYING])
     for name in ("same_step", "copy=False", *VARIANTS):
@@ -144,20 +130,8 @@ def report_ratios(rates: Mapping[str, float]) -> None:
 
 def backends(rounds: int) -> None:
     names = (simd_backend(), *SLOWER_BACKENDS)
-    rates = best_rates([(Child(name), COMPARED["4,096 games"]) for name in names], rounds)
+    rates = best_rates([(Child(name), "batch(4096, threads=1)") for name in names], rounds)
     print_rates({f"4,096 games on {name}": rate for name, rate in zip(names, rates, strict=True)})
-
-
-def beside(python: str, rounds: int) -> None:
-    """Each back end beside the other build's fastest, and the portable one beside its like."""
-    fastest, portable = Child(python=python), Child("portable", python)
-    names = (simd_backend(), *SLOWER_BACKENDS)
-    children = [fastest, portable, *map(Child, names)]
-    print(f"{'speed / the other build':<24}" + "".join(f"{name:>10}" for name in names))
-    for what, workload in COMPARED.items():
-        rates = best_rates([(child, workload) for child in children], rounds)
-        ratios = [rate / rates[0] for rate in rates[2:-1]] + [rates[-1] / rates[1]]
-        print(f"{what:<24}" + "".join(f"{ratio:>10.2f}" for ratio in ratios), flush=True)
 
 
 def plot(rates: Mapping[str, float], path: str) -> None:
@@ -170,6 +144,7 @@ def plot(rates: Mapping[str, float], path: str) -> None:
         "game2048": "C3o-",
         "pgx": "C0s-",
         "jumanji": "C2^-",
+        "EnvPool": "C4v-",
         "gymnasium-2048": "C1D",
     }
     for name, style in styles.items():
@@ -213,25 +188,16 @@ def memory() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture", nargs="?", help="Draw steps/s against the batch's size here.")
-    parser.add_argument(
-        "--beside",
-        metavar="PYTHON",
-        help="Compare with the build of game2048 that this Python has, and not with the peers.",
-    )
     parser.add_argument("--rounds", type=int, default=20, help="Time other processes this often.")
     arguments = parser.parse_args()
 
     print(describe_machine())
-    if not arguments.beside:
-        print(", ".join(f"{name} {version(name)}" for name in PEERS))
-        VecGame2048(1)  # loads the code, which is no game's memory
-        memory()
-        threads()
+    print(", ".join(f"{name} {version(name)}" for name in PEERS))
+    VecGame2048(1)  # loads the code, which is no game's memory
+    memory()
+    threads()
     threads_beside_processes(arguments.rounds)
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    if arguments.beside:
-        beside(arguments.beside, arguments.rounds)
-        return
     backends(arguments.rounds)
     rates = one_core()
     print_rates(rates)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import envpool
 import gymnasium
 import gymnasium_2048  # noqa: F401 (registers its environment)
 import jax
@@ -46,6 +47,21 @@ def pgx_games(games: int) -> Workload:
 def jumanji_games(games: int) -> Workload:
     env = AutoResetWrapper(jumanji.make("Game2048-v1"))
     return scanned(lambda key: env.reset(key)[0], lambda s, a, _: env.step(s, a)[0], games)
+
+
+def envpool_games(games: int) -> Workload:
+    """The faster of its two versions of 2048, with one worker thread."""
+    envs = envpool.make_gymnasium("Game2048-v1", num_envs=games, num_threads=1)
+    envs.reset()
+    shape = (min(max(STEPS_PER_SCAN // games, 4), 512), games)
+    actions = list(np.random.default_rng(0).integers(4, size=shape, dtype=np.int32))
+
+    def run() -> int:
+        for row in actions:
+            envs.step(row)
+        return len(actions) * games
+
+    return run
 
 
 def gymnasium_2048_game() -> Workload:

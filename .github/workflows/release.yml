@@ -15,6 +15,8 @@ jobs:
       fail-fast: false
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+        # The first gives the abi3 wheel, and the second the free-threaded one.
+        python: ["3.12", "3.14t"]
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
@@ -23,7 +25,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: ${{ matrix.python }}
       - name: Install Rust
         run: rustup toolchain install stable --profile minimal && rustup default stable
       - name: Build, for glibc 2.17 or later
@@ -33,7 +35,7 @@ jobs:
         if: runner.os != 'Linux'
         run: |
           pip install 'maturin>=1.9.4,<2'
-          maturin build --release --locked --out dist
+          maturin build --release --locked --interpreter python --out dist
       - name: Test the engine, on this CPU's back ends
         run: cargo test --locked
       - name: Test the wheel
@@ -43,6 +45,6 @@ jobs:
           pytest -q
       - uses: actions/upload-artifact@v7
         with:
-          name: dist-${{ matrix.runner }}
-          path: ${{ matrix.runner == 'ubuntu-24.04' && 'dist' || 'dist/*.whl' }}
+          name: dist-${{ matrix.runner }}-${{ matrix.python }}
+          path: ${{ matrix.runner == 'ubuntu-24.04' && matrix.python == '3.12' && 'dist' || 'dist/*.whl' }}
           if-no-files-found: error
