@@ -8,7 +8,7 @@ OLD_JAX_VENV ?= .venv-jax-oldest
 BENCH_VENV ?= .venv-bench
 
 BIN := $(VENV)/$(if $(ON_WINDOWS),Scripts,bin)
-DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV=$(abspath $(VENV)) $(BIN)/maturin develop --locked
+DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV="$(abspath $(VENV))" $(BIN)/maturin develop --locked
 SOURCES := build.rs Cargo.toml Cargo.lock pyproject.toml $(shell find src -name '*.rs')
 
 FUZZ_SECONDS ?= 60
@@ -69,7 +69,7 @@ test-llm: install $(VENV)/.tools $(TRAINERS_VENV)/.llm
 lint: install $(VENV)/.tools
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
-	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-targets --features python -- -D warnings
+	PYO3_PYTHON="$(abspath $(BIN)/python)" cargo clippy --locked --all-targets --features python -- -D warnings
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cp Cargo.lock fuzz/
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
@@ -118,20 +118,20 @@ fuzz: install $(JAX_VENV)/.jax
 # The Python tests on a build with AddressSanitizer and overflow checks. Needs a nightly Rust and GCC.
 SANITIZED := target/sanitized
 sanitize: install $(VENV)/.tools
-	RUSTFLAGS="-Zsanitizer=address -Zexternal-clangrt" PYO3_PYTHON=$(abspath $(BIN)/python) \
+	RUSTFLAGS="-Zsanitizer=address -Zexternal-clangrt" PYO3_PYTHON="$(abspath $(BIN)/python)" \
 		PYO3_BUILD_EXTENSION_MODULE=1 cargo +nightly build --features python --target $(HOST) --target-dir $(SANITIZED)
 	rm -rf $(SANITIZED)/game2048 && cp -r python/game2048 $(SANITIZED)
 	cp $(SANITIZED)/$(HOST)/debug/libgame2048.so $(SANITIZED)/game2048/_core.abi3.so
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc \
-		PYTHONPATH=$(abspath $(SANITIZED)) $(BIN)/pytest -q -m "not heavy"
+		PYTHONPATH="$(abspath $(SANITIZED))" $(BIN)/pytest -q -m "not heavy"
 
 # The sdist, and from it a wheel for Linux with glibc 2.17 or later. A free-threaded Python gets its own.
 dist: $(VENV)/.created
 	$(BIN)/pip install --quiet ziglang==0.17.1
 	rm -rf dist
 	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --sdist --zig --compatibility manylinux2014 \
-		--interpreter $(abspath $(BIN)/python) --out dist
+		--interpreter "$(abspath $(BIN)/python)" --out dist
 
 test-dist: dist
 	.ci/test-dist

@@ -18,6 +18,7 @@ jobs:
         # The first gives the abi3 wheel, and the second the free-threaded one.
         python: ["3.12", "3.14t"]
     runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
     defaults:
       run:
         shell: bash

@@ -14,7 +14,7 @@ pub struct BatchStep<'a, G: Game> {
 }
 
 impl<G: Game> BatchStep<'_, G> {
-    /// Steps as many games as there are `actions`.
+    /// Steps as many games as there are `actions`, which is at least one.
     #[inline(always)]
     pub fn run<S: Simd<L>, const L: usize>(
         mut self,
@@ -59,7 +59,7 @@ impl<G: Game> BatchStep<'_, G> {
     }
 }
 
-/// Gives the lanes that were still playing.
+/// Restarts the finished games among those `present`, and gives the lanes that were still playing.
 #[inline(always)]
 fn restart_finished<G: Game, const L: usize>(
     referee: &Referee<G>,

@@ -99,7 +99,8 @@ impl Dynamics {
         rewards
     }
 
-    /// [`Self::advance`] for a block of one lane, and a legal move.
+    /// [`Self::advance`] for a block of one lane, and a legal move. `simd` has that lane, and
+    /// `by_cell` has one for each cell.
     #[inline(always)]
     fn advance_alone<R: Real, S: Simd<L>, const L: usize>(
         &self,
@@ -113,7 +114,8 @@ impl Dynamics {
         block.streams.set(0, stream);
         let mut tally = Tally::new(simd, &self.settings.reward, false, &mut scratch);
         let boards = &mut block.boards;
-        let board = &mut boards.cells.get_mut().as_flattened_mut().as_chunks_mut().0[0];
+        let cells = boards.cells.get_mut().as_flattened_mut();
+        let board = cells.first_chunk_mut().expect("the board is 4x4");
         let mut after = Alone::slide(
             by_cell,
             board,

@@ -166,7 +166,12 @@ impl Observer {
             is_direct: matches!(presentation.obs, Form::Bytes { .. }) && !presentation.float32,
             columns: None,
             keys,
-            blank_info: keys.blank_info.clone_ref(py),
+            // Without a GIL, copying a dict locks it. Threads would queue for a shared one, and a
+            // forked child might find it locked for ever.
+            blank_info: match cfg!(Py_GIL_DISABLED) {
+                true => blank_info(py, shape)?,
+                false => keys.blank_info.clone_ref(py),
+            },
         })
     }
 
@@ -290,8 +295,19 @@ struct InfoKeys {
     extras: Vec<Py<PyString>>,
     /// Gymnasium's `_key` for each key, which says which games of a batch have that entry.
     masks: Vec<Py<PyString>>,
-    /// Each key, set to `False`.
     blank_info: Py<PyDict>,
+}
+
+fn info_names(shape: Shape) -> Vec<&'static str> {
+    [&["action_mask", "score"], shape.extras, &["illegal"]].concat()
+}
+
+/// Each key, set to `False`.
+fn blank_info(py: Python<'_>, shape: Shape) -> PyResult<Py<PyDict>> {
+    let entries = info_names(shape)
+        .into_iter()
+        .map(|name| (PyString::intern(py, name), false));
+    Ok(entries.into_py_dict(py)?.unbind())
 }
 
 impl InfoKeys {
@@ -302,16 +318,14 @@ impl InfoKeys {
             return Ok(keys);
         }
         let interned = |name: &str| PyString::intern(py, name).unbind();
-        let all = [&["action_mask", "score"], shape.extras, &["illegal"]].concat();
-        let blank_info = all.iter().map(|name| (interned(name), false));
         let keys = Box::leak(Box::new(Self {
             names: shape.extras,
             extras: shape.extras.iter().map(|name| interned(name)).collect(),
-            masks: all
+            masks: info_names(shape)
                 .iter()
                 .map(|name| interned(&format!("_{name}")))
                 .collect(),
-            blank_info: blank_info.into_py_dict(py)?.unbind(),
+            blank_info: blank_info(py, shape)?,
         }));
         made().push(keys);
         Ok(keys)

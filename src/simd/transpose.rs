@@ -76,7 +76,7 @@ fn gather(boards: &[u8], cells: usize, first: usize, windows: &mut [Window]) {
 /// The inverse of [`gather`]. In the games' order, each small board overwrites the last one's spill.
 #[inline(always)]
 fn scatter(windows: &[Window], cells: usize, first: usize, boards: &mut [u8]) {
-    // Only the last few small boards lack the room for a whole window.
+    // Only the last few small boards lack the room for a whole window. Theirs begins at cell 0.
     let whole = windows.len().saturating_sub((WINDOW - 1) / cells);
     for game in 0..whole {
         boards[game * cells + first..][..WINDOW].copy_from_slice(&windows[game]);

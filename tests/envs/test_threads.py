@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import multiprocessing
+import os
 import queue
 import sys
 import sysconfig
@@ -108,6 +109,29 @@ def test_a_call_that_would_undo_a_step_is_refused():
     with pytest.raises(RuntimeError, match="in use by another thread"):
         envs.call("reset", seed=SteppedMeanwhile())
     assert envs.get_attr("moves")[0] > 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it cannot fork")
+def test_a_fork_amid_busy_threads_leaves_nothing_locked():
+    code = """if True:
+        import os, signal, threading, game2048
+        rules = game2048.Rules()
+        def use():
+            game2048.Game2048(rules=rules).reset()
+        def work():
+            env = game2048.Game2048()
+            while True:
+                env.reset(), game2048.legal_moves([[1, 1], [0, 0]], rules=rules)
+        use()
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        for _ in range(100):
+            if os.fork() == 0:
+                signal.alarm(20), use(), os._exit(0)
+            assert os.wait()[1] == 0
+        os._exit(0)
+    """
+    assert run_python("-c", code).returncode == 0
 
 
 def continue_in_child(envs, connection):

@@ -8,6 +8,7 @@ from pathlib import Path
 from .._common.checkpoints import Checkpoints, sole_writer
 from .._common.console import is_terminal
 from .._common.extras import require
+from .._common.signals import ending_as_ctrl_c
 from .._games.game2048.envs import Game2048
 from .._games.game2048.rules import Action, Rules, spelled
 from .._play.controller import Controller
@@ -60,7 +61,7 @@ def run(
         raise ValueError(f"{path} already exists. Add --new to start a game in its place.")
     game = _new_game(size, rules, seed, source)
     path = path or saved_games.folder() / f"game-{_variant(game)}.json"
-    with sole_writer(path):
+    with sole_writer(path), ending_as_ctrl_c():
         saved = saved_games.load_game(path) if path.exists() else None
         game = game if is_new or saved is None else saved
         if size and size != game.board.shape:

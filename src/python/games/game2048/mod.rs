@@ -18,6 +18,7 @@ use crate::python::arguments::{
     choice, flag, integer, number, optional_integer, sequence, settings, shown, wrong_value,
 };
 use crate::python::envs::{self, Env};
+use crate::python::statics::intern;
 use crate::{
     Board, Control, Encoding, Game2048, Presentation, Replay, Reward, Rules, Settings, Size, json,
 };
@@ -139,27 +140,40 @@ pub fn rules(value: &Object<'_>) -> PyResult<Rules> {
             ", a Rules object or a dict of its fields",
         );
     };
-    let mut rules = Rules::CLASSIC;
-    for (field, value) in fields.copy()? {
-        match field.extract::<&str>() {
-            Ok(name @ "start_tiles") => {
-                rules.start_tiles =
-                    integer(name, &value, 1..=255, "an integer from 1 to 255")? as usize;
-            }
-            Ok(name @ "four_probability") => rules.four_probability = number(name, &value)?,
-            Ok(name @ "chain_merges") => rules.chain_merges = flag(name, &value)?,
-            Ok(name @ "combo") => {
-                rules.combo = optional_integer(name, &value, 255)?.map(|length| length as u8)
-            }
-            Ok(name @ "half_points") => rules.half_points = flag(name, &value)?,
-            _ => {
-                return Err(wrong_value(
-                    "a field of rules",
-                    "'start_tiles', 'four_probability', 'chain_merges', 'combo' or 'half_points'",
-                    shown(&field),
-                ));
-            }
-        }
+    // By key, which takes no lock: threads share the fields of a `Rules`.
+    let (py, mut rules, mut known) = (value.py(), Rules::CLASSIC, 0);
+    let mut field = |name| {
+        fields
+            .get_item(name)
+            .inspect(|it| known += usize::from(it.is_some()))
+    };
+    if let Some(value) = field(intern!(py, "start_tiles"))? {
+        rules.start_tiles =
+            integer("start_tiles", &value, 1..=255, "an integer from 1 to 255")? as usize;
+    }
+    if let Some(value) = field(intern!(py, "four_probability"))? {
+        rules.four_probability = number("four_probability", &value)?;
+    }
+    if let Some(value) = field(intern!(py, "chain_merges"))? {
+        rules.chain_merges = flag("chain_merges", &value)?;
+    }
+    if let Some(value) = field(intern!(py, "combo"))? {
+        rules.combo = optional_integer("combo", &value, 255)?.map(|length| length as u8);
+    }
+    if let Some(value) = field(intern!(py, "half_points"))? {
+        rules.half_points = flag("half_points", &value)?;
+    }
+    if known < fields.len() {
+        let all = rules_fields(py, rules)?;
+        let unknown = fields
+            .keys()
+            .iter()
+            .find(|key| !all.contains(key).unwrap_or(false));
+        return Err(wrong_value(
+            "a field of rules",
+            "'start_tiles', 'four_probability', 'chain_merges', 'combo' or 'half_points'",
+            shown(unknown.as_ref().unwrap_or(value)),
+        ));
     }
     rules.check()?;
     Ok(rules)
