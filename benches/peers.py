@@ -51,15 +51,14 @@ def jumanji_games(games: int) -> Workload:
 
 def envpool_games(games: int) -> Workload:
     """The faster of its two versions of 2048, with one worker thread."""
-    envs = envpool.make_gymnasium("Game2048-v1", num_envs=games, num_threads=1)
+    envs = envpool.make_gymnasium("Play2048-v1", num_envs=games, num_threads=1)
     envs.reset()
-    shape = (min(max(STEPS_PER_SCAN // games, 4), 512), games)
-    actions = list(np.random.default_rng(0).integers(4, size=shape, dtype=np.int32))
+    rng, shape = np.random.default_rng(0), (max(2048 // games, 1), games)
 
     def run() -> int:
-        for row in actions:
+        for row in (actions := rng.integers(4, size=shape, dtype=np.int32)):
             envs.step(row)
-        return len(actions) * games
+        return actions.size
 
     return run
 
