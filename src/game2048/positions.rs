@@ -55,7 +55,7 @@ impl<'a> Positions<'a> {
             size,
             exponents,
             rules,
-            backend: Backend::selected()?,
+            backend: Backend::selected()?.for_games(exponents.len() / size.cells()),
             control: None,
         })
     }
@@ -129,9 +129,12 @@ impl<'a> Positions<'a> {
     /// Each position after each of the four moves, with their points and whether they are legal.
     pub fn afterstates(&self, after: &mut [u8], points: &mut [i64], legal: &mut [[u8; 4]]) {
         let size = self.size;
-        self.check_room(&[(after.len(), 4 * size.cells()), (points.len(), 4)]);
-        self.legal_moves(legal);
-        dispatch!(self.backend, simd => self.afterstates_on(simd, after, points));
+        self.check_room(&[
+            (after.len(), 4 * size.cells()),
+            (points.len(), 4),
+            (legal.len(), 1),
+        ]);
+        dispatch!(self.backend, simd => self.afterstates_on(simd, after, points, legal));
     }
 
     /// Each position takes four lanes, one for each move: that is the outputs' own order.
@@ -141,16 +144,17 @@ impl<'a> Positions<'a> {
         simd: S,
         after: &mut [u8],
         points: &mut [i64],
+        legal: &mut [[u8; 4]],
     ) {
-        let size = self.size;
-        let (mut sources, mut planes) =
-            (Planes::zeroed(size.cells()), Planes::zeroed(size.cells()));
-        let (sources, planes) = (sources.get_mut(), planes.get_mut());
+        let (size, mut both) = (self.size, Planes::zeroed(2 * self.size.cells()));
+        let (sources, planes) = both.get_mut().split_at_mut(size.cells());
         let actions = simd.load(&std::array::from_fn(|lane| lane as u8 % 4));
         let owners = std::array::from_fn(|lane| lane as u8 / 4);
         let mut outputs = after.chunks_mut(L * size.cells()).zip(points.chunks_mut(L));
-        for (_, boards) in self.blocks(L) {
+        for (first, boards) in self.blocks(L) {
             kernel::load_boards(simd, size, boards, sources);
+            let sets = kernel::find_legal_moves(simd, size, sources);
+            kernel::write_masks(simd, sets, &mut legal[first..]);
             for (quarter, (after, points)) in (0..4).zip(&mut outputs) {
                 let first = quarter * (L / 4);
                 let owners = simd.load(&owners) + simd.splat((first % WINDOW) as u8);

@@ -66,10 +66,8 @@ impl<'py> PositionArray<'py> {
 
     /// An array with these `axes` of boards for each position.
     pub fn boards(&self, axes: &[usize]) -> PyResult<Output<'py>> {
-        self.output(
-            &[axes, &[self.size.rows(), self.size.columns()]].concat(),
-            Dtype::Uint8,
-        )
+        let shape = [&self.leading, axes, &self.size.axes()].concat();
+        Output::zeros(self.py, &shape, Dtype::Uint8)
     }
 
     pub fn run<T: Send>(&self, work: impl FnOnce(Positions) -> T + Send) -> PyResult<T> {
