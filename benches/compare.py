@@ -153,7 +153,7 @@ def plot(rates: Mapping[str, float], path: str) -> None:
     axes.plot(1, rates["Game2048"], "C3*", ms=11, label="game2048, without a batch")
     axes.set(xlabel="games in the batch", ylabel="steps a second, on one core")
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower right", ncols=2)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize="small")
     figure.savefig(path, dpi=110)
 
 
