@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import platform
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,8 @@ def test_the_widest_back_end_of_this_cpu_is_chosen(monkeypatch):
     info = Path("/proc/cpuinfo")
     if not info.exists():
         pytest.skip("only Linux lists the CPU's features")
-    flags = set(info.read_text().split())
+    # An emulated Arm shows the features of its host.
+    flags = set(info.read_text().split()) if platform.machine() == "x86_64" else set()
     has_avx2 = {"avx2", "bmi2", "fma"} <= flags
     has_avx512 = has_avx2 and {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= flags
     monkeypatch.delenv("GAME2048_SIMD", raising=False)
