@@ -64,7 +64,7 @@ def test_the_widest_back_end_of_this_cpu_is_chosen(monkeypatch):
     if not info.exists():
         pytest.skip("only Linux lists the CPU's features")
     # An emulated Arm shows the features of its host.
-    flags = set(info.read_text().split()) if platform.machine() == "x86_64" else set()
+    flags = set(info.read_text().split()) if platform.machine() in ("x86_64", "AMD64") else set()
     has_avx2 = {"avx2", "bmi2", "fma"} <= flags
     has_avx512 = has_avx2 and {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= flags
     monkeypatch.delenv("GAME2048_SIMD", raising=False)
