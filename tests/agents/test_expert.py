@@ -18,8 +18,8 @@ from game2048 import agents, evaluate, rollout, text
 from game2048._cli import main
 
 # The free tiles add up to 8, so this reads the file below.
-IN_THE_TABLE = np.array([[15, 14, 13, 0], [12, 11, 10, 1], [1, 0, 0, 2], [0, 0, 0, 0]])
-ITS_LAYER = "table-10-16-4"
+IN_THE_TABLE = np.array([[15, 14, 11, 0], [13, 12, 10, 1], [1, 0, 0, 2], [0, 0, 0, 0]])
+ITS_LAYER = "table-1-4"
 BUILD = [
     sys.executable,
     "-c",
@@ -30,7 +30,7 @@ BUILD = [
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     shrink_expert(monkeypatch, tmp_path / "cache")
-    return tmp_path / "cache" / "expert-v1"
+    return tmp_path / "cache" / "expert-v2"
 
 
 def contents(folder):
@@ -113,12 +113,12 @@ DAMAGE = {
     "short": lambda data: data[:-1],
     "empty": lambda data: b"",
     "flipped": flip_a_bit,
-    "other version": lambda data: data[:8] + b"\2" + data[9:],
+    "other version": lambda data: data[:8] + b"\1" + data[9:],
 }
 
 
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
-@pytest.mark.parametrize("name", [ITS_LAYER, "table-11-8-3", "network-2"])
+@pytest.mark.parametrize("name", [ITS_LAYER, "table-0-3", "network-2"])
 def test_a_damaged_file_is_rebuilt_and_never_played_from(name, damage, files):
     values, whole = agents.Expert().action_values(IN_THE_TABLE), contents(files)
     (files / name).write_bytes(damage(whole[name]))
@@ -129,7 +129,7 @@ def test_a_damaged_file_is_rebuilt_and_never_played_from(name, damage, files):
 def test_a_file_under_another_name_is_rebuilt(files):
     agents.Expert()
     whole = contents(files)
-    shutil.copy(files / "table-10-16-5", files / ITS_LAYER)
+    shutil.copy(files / "table-1-5", files / ITS_LAYER)
     agents.Expert()
     assert contents(files) == whole
 
@@ -138,9 +138,9 @@ def test_an_interrupted_build_goes_on_where_it_stopped(files):
     agents.Expert()
     whole = contents(files)
     for layer in range(7):
-        (files / f"table-10-16-{layer}").unlink()
+        (files / f"table-1-{layer}").unlink()
     kept = stamps(files)
-    (files / "table-10-16-6.partial").write_bytes(b"cut off")
+    (files / "table-1-6.partial").write_bytes(b"cut off")
     agents.Expert()
     assert contents(files) == whole
     assert kept.items() <= stamps(files).items()
@@ -179,6 +179,26 @@ def test_without_locks_several_processes_build_it_and_the_command_clears_it(erro
     assert not files.exists()
 
 
+def test_an_older_cache_goes_once_it_is_replaced_and_nobody_builds_it(files):
+    older, others = files.with_name("expert-v1"), ["expert-notes", "expert-v3"]
+    for folder in (older, *map(files.with_name, others)):
+        folder.mkdir(parents=True)
+    shutil.copy(DATA / "expert-layer-v1.bin", older / "table-10-16-4")
+    (files / ITS_LAYER).mkdir(parents=True)
+    with pytest.raises(OSError, match="cannot keep its files"):
+        agents.Expert()
+    assert older.exists()
+
+    shutil.rmtree(files)
+    with filelock.FileLock(older / "lock"):
+        agents.Expert()
+    assert (older / "table-10-16-4").exists()
+
+    shutil.rmtree(files)
+    agents.Expert()
+    assert {each.name for each in files.parent.iterdir()} == {files.name, *others}
+
+
 def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OSError, match=r"cannot keep its files in .*file.*GAME2048_CACHE"):
@@ -193,11 +213,11 @@ def test_a_pickle_holds_only_the_arguments(tmp_path):
     assert (tmp_path / "chosen").is_dir()
 
 
-def test_version_1_still_opens(files):
+def test_a_pickle_of_version_1_still_opens(files):
     expert = pickle.loads((DATA / "expert-v1.pickle").read_bytes())
     assert (expert.level, expert.cache) == ("quick", None)
     # Other bytes from the same recipe need a new version of the cache.
-    assert (files / ITS_LAYER).read_bytes() == (DATA / "expert-layer-v1.bin").read_bytes()
+    assert (files / ITS_LAYER).read_bytes() == (DATA / "expert-layer-v2.bin").read_bytes()
 
 
 @pytest.mark.parametrize("name", ["expert", "expert-best"])
@@ -229,6 +249,7 @@ def test_the_cache_command_shows_and_clears_only_our_files(files, capsys):
     assert "no files" in capsys.readouterr().out
     agents.Expert()
     (files.parent / "expert-notes").mkdir()
+    files.with_name("expert-v1").mkdir()
     assert main(["cache"]) == 0
     assert f"{files}: {len(stamps(files))} files" in capsys.readouterr().out
     with filelock.FileLock(files / "lock"):
@@ -242,6 +263,6 @@ def test_the_cache_command_passes_over_a_file_that_has_just_gone(files, capsys):
     files.mkdir(parents=True)
     (files / "network-1").touch()
     (files / "network-2.partial").symlink_to("gone")
-    (files.parent / "expert-v2").touch()
+    (files.parent / "expert-v3").touch()
     assert main(["cache"]) == 0
     assert capsys.readouterr().out == f"{files}: 1 files, 0.00 GiB\n"

@@ -15,7 +15,7 @@ use crate::control::Control;
 use crate::error::{Error, Result};
 
 /// Raise it when the same recipe would give other bytes. Each version has a folder of its own.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAGIC: &[u8; 8] = b"2048xprt";
 const HEADER_BYTES: usize = 24;
 /// The extension of a file that is still being written.
@@ -41,10 +41,14 @@ pub struct Writer<'a> {
     pub(super) lock: File,
 }
 
+fn folder_name(version: u32) -> String {
+    format!("expert-v{version}")
+}
+
 impl Cache {
     pub fn new(root: &Path) -> Self {
         Self {
-            folder: root.join(format!("expert-v{VERSION}")),
+            folder: root.join(folder_name(VERSION)),
         }
     }
 
@@ -133,6 +137,17 @@ impl Writer<'_> {
         let written = write();
         let _ = fs::remove_file(&partial);
         written.map_err(|error| self.cache.failure(error))
+    }
+
+    /// Deletes the folders of older versions, unless an older release is building there.
+    pub fn remove_older_versions(&self) {
+        for version in 1..VERSION {
+            let folder = self.cache.folder.with_file_name(folder_name(version));
+            let is_locked = |lock: File| matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
+            if !File::open(folder.join("lock")).is_ok_and(is_locked) {
+                let _ = fs::remove_dir_all(folder);
+            }
+        }
     }
 
     pub fn remove(&self, entry: &Entry) {

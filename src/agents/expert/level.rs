@@ -1,18 +1,18 @@
 //! What each level computes.
 
-use super::board::Cells;
+use super::board::{Cells, HOMES};
 use super::endgames::{Endgames, Formation, WALL};
-use super::risk::{HOMES, RiskNetwork, Schedule};
+use super::risk::{RiskNetwork, Schedule};
 use crate::error::{Error, Result};
 
 /// How strong an [`Expert`](super::Expert) is, and so how much it computes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Level {
-    /// Minutes, and under 3 GB.
+    /// Minutes, and under 2.5 GiB.
     #[default]
     Quick,
-    /// Larger tables, longer training and a deeper search, in under 12 GB.
+    /// More tables, longer training and a deeper search, in under 10 GiB.
     Best,
     /// The same code on a tiny scale, for tests.
     #[doc(hidden)]
@@ -20,10 +20,10 @@ pub enum Level {
 }
 
 pub struct Recipe {
-    /// The tables that play, in the order in which they are asked.
-    pub formations: &'static [Formation],
     /// The small tables of the aftermath.
     pub holds: &'static [Formation],
+    /// The tables that play. Each builds on those before it, and is asked before them.
+    pub formations: &'static [Formation],
     pub schedule: Schedule,
     /// The search goes the deeper the smaller this is.
     pub threshold: f32,
@@ -50,12 +50,12 @@ impl Level {
 
 impl Recipe {
     pub fn endgames(&self) -> Result<Endgames> {
-        Endgames::new(self.formations, self.holds)
+        Endgames::new(self.holds, self.formations)
     }
 
-    /// About what this many positions and networks take. Packed, a position averages 0.7 bytes.
+    /// About what this many positions and networks take. Packed, a position averages 0.76 bytes.
     pub fn bytes(&self, positions: u64, networks: u64) -> u64 {
-        positions * 7 / 10 + networks * RiskNetwork::bytes(self.schedule.hash_bits) as u64
+        positions * 76 / 100 + networks * RiskNetwork::bytes(self.schedule.hash_bits) as u64
     }
 }
 
@@ -64,44 +64,54 @@ impl Recipe {
 pub fn hopeless_risk(formation: &Formation) -> f32 {
     match formation.free_cells().count() - usize::from(formation.target) {
         0 => 1.0,
-        1 => 0.8,
+        1 => 0.9,
         _ => 0.5,
     }
 }
 
 const QUICK: Recipe = Recipe {
-    formations: &[TEN_512, TEN_256, ELEVEN_256, ELEVEN_128],
-    holds: &[hold(4), hold(5), hold(6)],
+    holds: &[hold(5), hold(6)],
+    formations: &[TEN_512, TEN_256, NARROW_ELEVEN_256, ELEVEN_128],
     schedule: Schedule {
         hash_bits: 24,
         moves_per_round: 20_000_000,
-        rounds: 8,
-        kept_round: 8,
+        rounds: 12,
+        kept_round: 12,
     },
-    threshold: 0.03,
+    threshold: 0.012,
 };
 
+/// It starts as the quick level does, and so shares its files. Then each wall gets a table of its own.
 const BEST: Recipe = Recipe {
     formations: &[
-        TEN_1024, TEN_512, ELEVEN_512, TEN_256, ELEVEN_256, ELEVEN_128,
+        TEN_512,
+        TEN_256,
+        NARROW_ELEVEN_256,
+        ELEVEN_128,
+        TEN_1024,
+        only(&[1], TEN_256),
+        only(&[2], TEN_256),
+        only(&[0], ELEVEN_256),
+        only(&[1], ELEVEN_256),
     ],
     schedule: Schedule {
-        rounds: 24,
+        rounds: 80,
         ..QUICK.schedule
     },
-    threshold: 0.008,
+    threshold: 0.002,
     ..QUICK
 };
 
 const TINY: Recipe = Recipe {
-    formations: &[Formation {
-        copies: [5, 3, 2, 0, 0, 0],
-        max_sum: 26,
-        ..ten(4, [3, 2, 2, 2, 1])
-    }],
     holds: &[Formation {
         max_sum: 12,
         ..eleven(3, [2; 5])
+    }],
+    formations: &[Formation {
+        copies: [5, 3, 2, 0, 0, 0],
+        max_sum: 26,
+        merges: &[0, 1, 2],
+        ..ten(4, [3, 2, 2, 2, 1])
     }],
     schedule: Schedule {
         hash_bits: 16,
@@ -109,7 +119,7 @@ const TINY: Recipe = Recipe {
         rounds: 2,
         kept_round: 2,
     },
-    threshold: 0.5,
+    threshold: 0.2,
 };
 
 // Each formation is named for its free cells and its target. In the drawings, # is the wall, and a
@@ -117,31 +127,28 @@ const TINY: Recipe = Recipe {
 // small risk at a +.
 
 /// ```text
-///    #    #    #   64+
+///    #    #    #   64*
 ///    #    #   64*  64
-///   64   64+  64   64
+///   64   64   64   64
 ///   32   32   32   16
 /// ```
-const ELEVEN_128: Formation = eleven(7, [6, 5, 5, 5, 4]);
+const ELEVEN_128: Formation = only(&[1], eleven(7, [6, 5, 5, 5, 4]));
 
 /// ```text
 ///    #    #    #  128+
 ///    #    #  128* 128
-///  128  128+ 128   64
-///   32   32   32   16
+///  128  128  128   64
+///   16   32   32   16
 /// ```
-const ELEVEN_256: Formation = eleven(8, [6, 5, 5, 5, 4]);
+const NARROW_ELEVEN_256: Formation = eleven(8, [6, 4, 5, 5, 4]);
 
 /// ```text
-///    #    #    #  256+
-///    #    #  256* 256
-///  256  256+ 256  128
-///   64   64   64   64
+///    #    #    #  128+
+///    #    #  128* 128
+///  128  128  128  128
+///   32   32   32   32
 /// ```
-const ELEVEN_512: Formation = Formation {
-    copies: [6, 5, 4, 3, 2, 2],
-    ..eleven(9, [7, 6, 6, 6, 6])
-};
+const ELEVEN_256: Formation = eleven(8, [7, 5, 5, 5, 5]);
 
 /// ```text
 ///    #    #    #  128
@@ -155,9 +162,13 @@ const TEN_256: Formation = ten(8, [7, 6, 6, 6, 6]);
 ///    #    #    #  256
 ///    #    #    #  256*
 ///  256  256  256* 256
-///  128  128  128  128
+///   64   64   64  128
 /// ```
-const TEN_512: Formation = ten(9, [8, 7, 7, 7, 7]);
+const TEN_512: Formation = Formation {
+    max_sum: 600,
+    least_risk: 0.17,
+    ..ten(9, [8, 6, 6, 6, 7])
+};
 
 /// The last step to 65536.
 /// ```text
@@ -167,22 +178,23 @@ const TEN_512: Formation = ten(9, [8, 7, 7, 7, 7]);
 ///  128  128  128  128
 /// ```
 const TEN_1024: Formation = Formation {
-    copies: [6, 5, 4, 3, 2, 2],
+    max_sum: 1112,
     ..ten(10, [9, 7, 7, 7, 7])
 };
 
 /// A wall of five.
 const fn eleven(target: u8, last_limits: [u8; 5]) -> Formation {
     let mut landings = [1.0; 16];
-    (landings[6], landings[9], landings[3]) = (0.0, 0.02, 0.1);
+    (landings[6], landings[3]) = (0.0, 0.03);
     Formation {
         target,
         limits: limits(5, target, last_limits),
-        copies: [7, 5, 4, 3, 2, 2],
-        repeats: 1,
-        max_sum: (1 << target) + 48,
+        copies: [6, 6, 5, 4, 3, 2],
+        repeats: 2,
+        max_sum: (1 << target) + 56,
         landings,
-        aftermath: 0.3,
+        merges: &[0, 1],
+        least_risk: 0.0,
     }
 }
 
@@ -192,19 +204,29 @@ const fn ten(target: u8, last_limits: [u8; 5]) -> Formation {
     (landings[7], landings[10]) = (0.0, 0.0);
     Formation {
         limits: limits(6, target, last_limits),
-        copies: [7, 6, 5, 4, 3, 2],
-        max_sum: (1 << target) + 56,
+        copies: [5, 6, 5, 4, 3, 2],
+        max_sum: (1 << target) + 64,
         landings,
+        merges: &[1, 2],
         ..eleven(target, last_limits)
     }
 }
 
+/// For walls of one kind. Where the target will merge, it may also do so from the top right.
+const fn only(merges: &'static [u8; 1], mut formation: Formation) -> Formation {
+    if merges[0] > 0 && formation.landings[3] < 1.0 {
+        formation.landings[3] = 0.0;
+    }
+    formation.merges = merges;
+    formation
+}
+
 /// To keep a wall of this many tiles in place until there is a 64 anywhere.
 /// ```text
-///    #    #    #   32         #    #    #   32         #    #    #   32
-///    #   32   32   32         #    #   32   32         #    #    #   32
-///   32   32   32   32        32   32   32   32        32   32   32   32
-///   32   32   16   16        32   32   16   16        32   32   16   16
+///    #    #    #   32         #    #    #   32
+///    #    #   32   32         #    #    #   32
+///   32   32   32   32        32   32   32   32
+///   32   32   16   16        32   32   16   16
 /// ```
 const fn hold(wall: usize) -> Formation {
     Formation {
@@ -214,7 +236,8 @@ const fn hold(wall: usize) -> Formation {
         repeats: 2,
         max_sum: 96,
         landings: [0.0; 16],
-        aftermath: 0.0,
+        merges: &[],
+        least_risk: 0.0,
     }
 }
 

@@ -77,7 +77,7 @@ fn build(
     writer.check_room(recipe.bytes(positions, if moves > 0 { 2 } else { 0 }))?;
     let step = Expert::STEPS / (1 + positions + moves * POSITIONS_PER_MOVE);
     let done = |positions: u64| control.advance_by(positions.saturating_mul(step));
-    std::thread::scope(|scope| {
+    let network = std::thread::scope(|scope| {
         // If one of the two fails, the other must not hold back the error for minutes.
         let stop = |_: &Error| control.stop();
         let trained = move |moves| done(moves * POSITIONS_PER_MOVE);
@@ -90,7 +90,9 @@ fn build(
             Err(Error::Stopped) => network.and(Err(Error::Stopped)),
             _ => built.and(network),
         }
-    })
+    })?;
+    writer.remove_older_versions();
+    Ok(network)
 }
 
 impl Agent for Expert {

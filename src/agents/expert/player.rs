@@ -121,7 +121,7 @@ impl<'a> ExpertPlayer<'a> {
     /// one. It is an outsider, and still has the table's tile to build.
     fn look_up(&self, images: &[Image]) -> Result<Option<Verdict>> {
         let (endgames, files) = (self.endgames, (self.cache, self.control));
-        for endgame in &endgames.playing {
+        for endgame in endgames.playing() {
             for &image in images {
                 if let Some(exact) = endgames.move_risks(endgame, &image.0, files)?
                     && exact[safest(&exact)] < hopeless_risk(&endgame.formation)

@@ -2,10 +2,13 @@ use super::*;
 
 #[test]
 fn the_levels_keep_to_their_documented_room() {
-    for (level, limit) in [(Level::Quick, 3e9), (Level::Best, 12e9)] {
+    for (level, limit) in [(Level::Quick, 2.5), (Level::Best, 10.0)] {
         let recipe = level.recipe();
-        let bytes = recipe.bytes(recipe.endgames().unwrap().positions(), 3);
-        assert!((bytes as f64) < limit, "{level:?}: {bytes}");
+        let bytes = recipe.bytes(recipe.endgames().unwrap().positions(), 2);
+        assert!(
+            bytes as f64 / f64::from(1 << 30) < limit,
+            "{level:?}: {bytes}"
+        );
     }
 }
 
@@ -23,7 +26,7 @@ fn too_little_disk_is_refused_with_the_amount() {
 /// How the tiny level's build fails if a folder stands in the place of the file `blocked`.
 fn failure_without(blocked: &str, moves_per_round: u64) -> Error {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::create_dir_all(folder.path().join("expert-v1").join(blocked)).unwrap();
+    std::fs::create_dir_all(folder.path().join("expert-v2").join(blocked)).unwrap();
     let mut recipe = Recipe {
         ..*Level::Tiny.recipe()
     };
@@ -36,7 +39,7 @@ fn failure_without(blocked: &str, moves_per_round: u64) -> Error {
 #[test]
 fn a_failed_write_ends_the_whole_build_with_its_own_error() {
     let endless = 1 << 40;
-    for (blocked, moves_per_round) in [("table-11-8-6", endless), ("network-1", 1)] {
+    for (blocked, moves_per_round) in [("table-0-6", endless), ("network-1", 1)] {
         let failure = failure_without(blocked, moves_per_round);
         assert!(matches!(failure, Error::Storage(_)), "{blocked}: {failure}");
     }
@@ -65,6 +68,6 @@ fn a_file_that_another_builder_has_finished_stays() {
         writer.write(&entry, contents).unwrap();
     }
     assert_eq!(cache.open_intact(&entry).unwrap().contents(), b"first");
-    let files = std::fs::read_dir(folder.path().join("expert-v1")).unwrap();
+    let files = std::fs::read_dir(folder.path().join("expert-v2")).unwrap();
     assert_eq!(files.count(), 2, "only it and the lock");
 }

@@ -1,5 +1,6 @@
 //! A formation's table: built into the cache layer by layer, and then read from there.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::formation::Formation;
@@ -11,8 +12,15 @@ use crate::agents::expert::cache::{Cache, Entry, Stored, Writer};
 use crate::control::Control;
 use crate::error::Result;
 
+/// The games of later tables end in the first layers.
+const OPENING_LAYERS: usize = 52;
+
 pub struct Endgame {
     pub formation: Formation,
+    /// How many tables are built before it.
+    pub index: usize,
+    /// Its formation and theirs, on which its risks depend.
+    recipe: String,
     numbering: Numbering,
     /// The layers that have passed their checksums. To read them all would make every start slow,
     /// so each is loaded when play first reaches it.
@@ -20,9 +28,14 @@ pub struct Endgame {
 }
 
 impl Endgame {
-    pub fn new(formation: Formation) -> Self {
+    /// The table of the last of these formations.
+    pub fn new(formations: &[Formation]) -> Self {
+        let index = formations.len() - 1;
+        let formation = formations[index];
         Self {
             formation,
+            index,
+            recipe: format!("{formations:?}"),
             numbering: Numbering::new(&formation),
             loaded: (0..formation.layers().end)
                 .map(|_| OnceLock::new())
@@ -31,13 +44,9 @@ impl Endgame {
     }
 
     fn entry(&self, layer: usize) -> Entry {
-        let (cells, target) = (
-            self.formation.free_cells().count(),
-            1 << self.formation.target,
-        );
         Entry {
-            name: format!("table-{cells}-{target}-{layer}"),
-            recipe: format!("{:?}", self.formation),
+            name: format!("table-{}-{layer}", self.index),
+            recipe: self.recipe.clone(),
         }
     }
 
@@ -85,11 +94,21 @@ impl Endgame {
         Ok(())
     }
 
-    /// Whether all the layers are intact.
-    pub fn load(&self, cache: &Cache) -> bool {
-        self.formation
-            .layers()
-            .all(|layer| self.load_layer(layer, cache))
+    /// It stops short of the target, where a table looks too few moves ahead to be of use.
+    fn opening(&self) -> Range<usize> {
+        0..OPENING_LAYERS.min(1 << (self.formation.target - 1))
+    }
+
+    /// Whether the opening is intact.
+    pub fn load_opening(&self, cache: &Cache) -> bool {
+        self.opening().all(|layer| self.load_layer(layer, cache))
+    }
+
+    /// What an afterstate adds to the least risk, if the opening has a layer for it.
+    pub fn opening_risk(&self, after: &Cells) -> Option<f32> {
+        let layer = (self.formation.layer_of(after)).filter(|it| self.opening().contains(it))?;
+        let least = self.formation.least_risk;
+        Some((self.loaded_risk(layer, after) - least).max(0.0) / (1.0 - least))
     }
 
     /// Whether this layer is intact.
@@ -101,14 +120,14 @@ impl Endgame {
             .is_some()
     }
 
-    /// The risk in an afterstate of a loaded layer, unless it is outside the formation's limits.
-    pub fn loaded_risk(&self, layer: usize, after: &Cells) -> Option<f32> {
+    /// The risk in an afterstate of a loaded layer. It is 1 outside the formation's limits.
+    pub fn loaded_risk(&self, layer: usize, after: &Cells) -> f32 {
         let stored = self.loaded[layer].get().expect("the layer was loaded");
         let code = self.numbering.code(&self.formation.with_stand_ins(after));
         let rounded = self
             .view(layer, stored)
-            .risk(self.numbering.place(code).number)?;
-        Some(rounded.risk())
+            .risk(self.numbering.place(code).number);
+        rounded.map_or(1.0, |it| it.risk())
     }
 
     fn view<'a>(&self, index: usize, stored: &'a Stored) -> Layer<'a> {

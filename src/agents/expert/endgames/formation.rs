@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::agents::expert::board::Cells;
+use crate::agents::expert::board::{Cells, HOMES};
 
 /// In [`Formation::limits`], a cell of the wall.
 pub const WALL: u8 = u8::MAX;
@@ -25,8 +25,10 @@ pub struct Formation {
     pub max_sum: usize,
     /// The risk that remains if the target is built in each cell.
     pub landings: [f32; 16],
-    /// How much it adds to that risk if the merges that follow force the wall to move.
-    pub aftermath: f32,
+    /// It serves the walls in whose third column the target sets off this many merges.
+    pub merges: &'static [u8],
+    /// The risk from a good start. The table before it counts only what its own game adds to that.
+    pub least_risk: f32,
 }
 
 impl Formation {
@@ -35,8 +37,9 @@ impl Formation {
         0..self.max_sum / 2 + 1
     }
 
+    /// From the home of the largest tile down.
     pub fn wall_cells(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..16).filter(|&cell| self.limits[cell] == WALL)
+        HOMES.into_iter().filter(|&cell| self.limits[cell] == WALL)
     }
 
     pub fn free_cells(&self) -> impl Iterator<Item = usize> {
@@ -67,15 +70,15 @@ impl Formation {
     }
 
     /// Whether building the target is what this wall needs: none of its tiles wait to merge with
-    /// each other, and if one equals the target, it lies beside a cell where that will land.
+    /// each other, only the last may equal the target, and the table expects the merges that follow.
     pub fn serves(&self, board: &Cells) -> bool {
-        let mut kinds = 0u64;
-        self.wall_cells().all(|cell| {
-            let is_new = kinds >> board[cell] & 1 == 0;
-            kinds |= 1 << board[cell];
-            let is_reached = self.landings[cell + 1] == 0.0 || self.landings[cell + 4] == 0.0;
-            is_new && (board[cell] > self.target || is_reached)
-        })
+        let tiles = || self.wall_cells().rev().map(|cell| board[cell]);
+        let kinds = tiles().fold(0u64, |kinds, tile| kinds | 1 << tile);
+        let third_column = tiles().take(tiles().count() - 4).zip(self.target..);
+        let merges = third_column.take_while(|(tile, next)| tile == next).count();
+        kinds.count_ones() as usize == tiles().count()
+            && tiles().skip(1).all(|tile| tile > self.target)
+            && self.merges.contains(&(merges as u8))
     }
 
     /// The risk in an afterstate with stand-ins that has left the small game, by where its target

@@ -53,97 +53,95 @@ impl Ranks {
     }
 }
 
-/// A way to see the board, again with four bits for each cell.
-#[derive(Clone, Copy)]
-enum View {
-    /// Every tile's rank.
-    Whole,
-    /// All ranked tiles alike.
-    Capped,
-    /// Only the tiles from 256 up.
-    Large,
-    /// Only the tiles from 64 up.
-    Medium,
-    /// Which cells are empty, and which hold a tile from 256 up.
-    Occupied,
-    /// Which are empty, which hold a tile from 64 up, and which neighbours are equal.
-    Pairs,
-    /// The 2s and the 4s, and which of the other tiles are from 256 up.
-    Small,
-}
-
-use View::{Capped, Large, Medium, Occupied, Pairs, Small, Whole};
-
-/// Each tuple's cells. A hexadecimal digit is a row, and the top left cell is the lowest bit.
-#[rustfmt::skip]
-const TUPLES: [(View, u16); 26] = [
-    // Two rows of three, and three rows of two.
-    (Whole, 0x0077), (Whole, 0x00ee), (Capped, 0x0770), (Capped, 0x0ee0), (Capped, 0x7700), (Capped, 0xee00),
-    (Whole, 0x0333), (Capped, 0x0666), (Capped, 0x0ccc), (Capped, 0x3330), (Capped, 0x6660), (Capped, 0xccc0),
-    // The two far sides, each with two more cells.
-    (Capped, 0xf300), (Capped, 0x88cc),
-    // Rows and columns.
-    (Whole, 0x000f), (Whole, 0x00f0), (Whole, 0x0f00), (Whole, 0xf000), (Whole, 0x1111), (Whole, 0x4444), (Whole, 0x8888),
-    // The whole board, seen coarsely. The last three tell when a move will be forced.
-    (Large, 0xffff), (Medium, 0xffff), (Occupied, 0xffff), (Pairs, 0xffff), (Small, 0xffff),
-];
-
 /// The index of each tuple's weight.
-pub type Features = [u32; TUPLES.len()];
+pub type Features = [u32; 26];
 
-/// The tuples share one hash table of `2^hash_bits + 16` weights.
+/// The tuples share one hash table of `2^hash_bits` weights.
 #[inline(always)]
+#[rustfmt::skip]
 pub fn features(packed: u64, hash_bits: u32) -> Features {
-    const MASKS: [(u64, u32); TUPLES.len()] = masks();
-    let (views, mut features) = (views(packed), [0; TUPLES.len()]);
-    for (tuple, (hashed, last)) in MASKS.into_iter().enumerate() {
-        let seen = views[TUPLES[tuple].0 as usize];
-        let multiplier = 0x9e37_79b9_7f4a_7c15u64.wrapping_mul(2 * tuple as u64 + 1);
-        let hash = (seen | !hashed).wrapping_mul(multiplier) >> (64 - hash_bits);
-        // Boards that differ only in the tuple's last cell have their weights side by side.
-        features[tuple] = hash as u32 + (seen >> last) as u32 % 16;
+    let Views { whole, capped, large, medium, occupied, pairs, small } = Views::of(packed);
+    // Written out like this, each tuple's masks are constants.
+    macro_rules! tuples {
+        ($($view:ident $cells:literal),*) => {{
+            let mut salt = 0u64;
+            [$({
+                salt = salt.wrapping_add(0xd1b5_4a32_d192_ed03);
+                index::<$cells>($view, salt, hash_bits)
+            }),*]
+        }};
     }
-    features
-}
-
-/// In the order of [`View`].
-#[inline(always)]
-fn views(packed: u64) -> [u64; 7] {
-    // Each of these has the lowest bit of a cell set where the cell is of that kind.
-    const ALL: u64 = u64::MAX / 15;
-    const NOT_LAST_COLUMN: u64 = 0x0111_0111_0111_0111;
-    let nonzero = |bits: u64| (bits | bits >> 1 | bits >> 2 | bits >> 3) & ALL;
-    let occupied = nonzero(packed);
-    let large = packed >> 3 & ALL;
-    let ranked = large & (packed >> 2 | packed >> 1);
-    let medium = large | (packed >> 2 & packed >> 1 & ALL);
-    let equals_right = !nonzero(packed ^ packed >> 4) & occupied & NOT_LAST_COLUMN;
-    let equals_below = !nonzero(packed ^ packed >> 16) & occupied;
-    let from_16 = nonzero(packed & (ALL * 12));
-    [
-        packed,
-        (packed & !(ranked * 7)) | (ranked * 2),
-        packed & (large * 15),
-        packed & (medium * 15),
-        occupied + large,
-        occupied | equals_right << 1 | equals_below << 2 | medium << 3,
-        (packed & (ALL * 3)) | (from_16 * 3) | large << 2,
+    // A hexadecimal digit is a row of a tuple's cells, and the top left cell is the lowest bit.
+    tuples![
+        // Two rows of three, and three rows of two.
+        whole 0x0077, whole 0x00ee, capped 0x0770, capped 0x0ee0, capped 0x7700, capped 0xee00,
+        whole 0x0333, capped 0x0666, capped 0x0ccc, capped 0x3330, capped 0x6660, capped 0xccc0,
+        // The two far sides, each with two more cells.
+        capped 0xf300, capped 0x88cc,
+        // Rows and columns.
+        whole 0x000f, whole 0x00f0, whole 0x0f00, whole 0xf000, whole 0x1111, whole 0x4444, whole 0x8888,
+        // The whole board, seen coarsely. The last three tell when a move will be forced.
+        large 0xffff, medium 0xffff, occupied 0xffff, pairs 0xffff, small 0xffff
     ]
 }
 
-/// For each tuple, the bits of all its cells but the last, and the place of the last.
-const fn masks() -> [(u64, u32); TUPLES.len()] {
-    let mut masks = [(0, 0); TUPLES.len()];
-    let mut i = 0;
-    while i < 16 * TUPLES.len() {
-        let (tuple, cell) = (i / 16, i as u32 % 16);
-        let cells = TUPLES[tuple].1;
-        if cell == cells.ilog2() {
-            masks[tuple].1 = 4 * cell;
-        } else if cells >> cell & 1 == 1 {
-            masks[tuple].0 |= 15 << (4 * cell);
-        }
-        i += 1;
+/// Boards that differ only in the tuple's last cell have their weights side by side.
+#[inline(always)]
+fn index<const CELLS: u16>(seen: u64, salt: u64, hash_bits: u32) -> u32 {
+    let (first, last) = (CELLS.trailing_zeros(), CELLS.ilog2());
+    let hashed = const { nibbles(CELLS ^ 1 << CELLS.ilog2()) };
+    let hash = ((seen & hashed) >> (4 * first) ^ salt).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (hash >> (64 - hash_bits)) as u32 ^ (seen >> (4 * last)) as u32 % 16
+}
+
+/// Four bits for each bit of `cells`.
+const fn nibbles(cells: u16) -> u64 {
+    match cells {
+        0 => 0,
+        _ => nibbles(cells >> 1) << 4 | (cells as u64 & 1) * 15,
     }
-    masks
+}
+
+/// The ways to see a board, again with four bits for each cell.
+struct Views {
+    /// Every tile's rank.
+    whole: u64,
+    /// All ranked tiles alike.
+    capped: u64,
+    /// Only the tiles from 256 up.
+    large: u64,
+    /// Only the tiles from 64 up.
+    medium: u64,
+    /// Which cells are empty, and which hold a tile from 256 up.
+    occupied: u64,
+    /// Which are empty, which hold a tile from 64 up, and which neighbours are equal.
+    pairs: u64,
+    /// The 2s and the 4s, and which of the other tiles are from 256 up.
+    small: u64,
+}
+
+impl Views {
+    #[inline(always)]
+    fn of(packed: u64) -> Self {
+        // Each of these has the lowest bit of a cell set where the cell is of that kind.
+        const ALL: u64 = u64::MAX / 15;
+        const NOT_LAST_COLUMN: u64 = 0x0111_0111_0111_0111;
+        let nonzero = |bits: u64| (bits | bits >> 1 | bits >> 2 | bits >> 3) & ALL;
+        let occupied = nonzero(packed);
+        let large = packed >> 3 & ALL;
+        let ranked = large & (packed >> 2 | packed >> 1);
+        let medium = large | (packed >> 2 & packed >> 1 & ALL);
+        let equals_right = !nonzero(packed ^ packed >> 4) & occupied & NOT_LAST_COLUMN;
+        let equals_below = !nonzero(packed ^ packed >> 16) & occupied;
+        let from_16 = nonzero(packed & (ALL * 12));
+        Self {
+            whole: packed,
+            capped: (packed & !(ranked * 7)) | (ranked * 2),
+            large: packed & (large * 15),
+            medium: packed & (medium * 15),
+            occupied: occupied + large,
+            pairs: occupied | equals_right << 1 | equals_below << 2 | medium << 3,
+            small: (packed & (ALL * 3)) | (from_16 * 3) | large << 2,
+        }
+    }
 }

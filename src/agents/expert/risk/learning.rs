@@ -3,18 +3,21 @@
 //! It takes one thread, so that every build gives the same weights.
 
 use super::features::{Features, Ranks};
-use super::network::{RiskNetwork, risk};
-use super::order::{HOMES, disorder, risk_before};
-use crate::agents::expert::board::{Cells, classic_mover, safest};
+use super::network::{Question, RiskNetwork, risk};
+use super::order::{disorder, risk_before};
+use crate::agents::expert::board::{Cells, HOMES, classic_mover, safest};
 use crate::agents::expert::cache::{Cache, Entry, Stored, Writer};
 use crate::control::Control;
 use crate::error::Result;
-use crate::game2048::Mover;
+use crate::game2048::{Mover, Moves};
 use crate::rng::{Purpose, Stream, choose};
 
 /// The weights learn from this many moves at a time, which are then still in the CPU's cache.
 const STRETCH: usize = 64;
-const LAMBDA: f32 = 0.5;
+const LAMBDA: f32 = 0.7;
+/// The games take turns, so that each one's weights load while the others move.
+const GAMES: usize = 4;
+const MOVES_PER_REPORT: u64 = 1000;
 /// Enough to build a 2048.
 const GAME_MOVES: usize = 1200;
 /// How many large tiles a game starts with. The tables play most positions that have five or six.
@@ -59,7 +62,7 @@ impl Schedule {
         (1..=self.rounds).rev().find_map(open)
     }
 
-    /// Tells `done` the moves of each game.
+    /// Tells `done` the moves as it makes them.
     pub fn train(
         &self,
         writer: &Writer,
@@ -75,12 +78,14 @@ impl Schedule {
         };
         let mover = classic_mover()?;
         for round in first..self.rounds {
-            let (mut stream, mut moves) = (Stream::new(0, Purpose::Training, round), 0);
-            while moves < self.moves_per_round {
+            let mut stream = Stream::new(0, Purpose::Training, round);
+            let mut games = [(); GAMES].map(|()| Game::start(&network, &mover, &mut stream));
+            for _ in 0..self.moves_per_round.div_ceil(MOVES_PER_REPORT) {
                 control.check()?;
-                let played = play(&network, &mover, &mut stream);
-                moves += played;
-                done(played);
+                for turn in 0..MOVES_PER_REPORT as usize {
+                    games[turn % GAMES].step(&network, &mover, &mut stream);
+                }
+                done(MOVES_PER_REPORT);
             }
             writer.write(&self.up_to(round + 1).entry(), &network.to_bytes())?;
             if round != self.kept_round {
@@ -91,27 +96,51 @@ impl Schedule {
     }
 }
 
-/// Plays and learns from one game, and gives its moves.
-fn play(network: &RiskNetwork, mover: &Mover<16>, stream: &mut Stream) -> u64 {
-    let mut board = start_board(mover, stream);
-    let (mut ranks, mut path) = (Ranks::of(&board), Vec::with_capacity(STRETCH));
-    for played in 0..GAME_MOVES {
-        let moves = mover.moves(&board);
-        let log_odds = network.move_log_odds(&moves, &ranks);
-        let action = safest(&log_odds);
-        if path.len() == STRETCH || !moves.legal[action] {
-            learn(network, &path, risk(log_odds[action]));
-            path.clear();
-        }
-        if !moves.legal[action] {
-            return played as u64;
-        }
-        let after = moves.after[action];
-        ranks = ranks.after(&moves, action);
-        path.push((network.features(ranks.pack(&after)), disorder(&after)));
-        board = mover.spawn(after, stream);
+/// A game that waits for the network's answer about its moves.
+struct Game {
+    moves: Moves<16>,
+    ranks: Ranks,
+    question: Question,
+    /// The afterstates that are still to be learned from, with their disorder.
+    path: Vec<(Features, f32)>,
+    played: usize,
+}
+
+impl Game {
+    fn start(network: &RiskNetwork, mover: &Mover<16>, stream: &mut Stream) -> Self {
+        let board = start_board(mover, stream);
+        let mut game = Self {
+            moves: mover.moves(&board),
+            ranks: Ranks::of(&board),
+            question: Question::default(),
+            path: Vec::with_capacity(STRETCH),
+            played: 0,
+        };
+        network.ask(&game.moves, &game.ranks, &mut game.question);
+        game
     }
-    GAME_MOVES as u64
+
+    /// Makes one move, or starts anew.
+    fn step(&mut self, network: &RiskNetwork, mover: &Mover<16>, stream: &mut Stream) {
+        let log_odds = network.answer(&self.question);
+        let action = safest(&log_odds);
+        let is_over = !self.moves.legal[action] || self.played == GAME_MOVES;
+        if is_over || self.path.len() == STRETCH {
+            learn(network, &self.path, risk(log_odds[action]));
+            self.path.clear();
+        }
+        if is_over {
+            *self = Self::start(network, mover, stream);
+            return;
+        }
+        let (after, features) = (self.moves.after[action], self.question.features[action]);
+        network.prepare_to_learn(&features);
+        self.path.push((features, disorder(&after)));
+        self.ranks = self.ranks.after(&self.moves, action);
+        self.moves = mover.moves(&mover.spawn(after, stream));
+        self.played += 1;
+        network.ask(&self.moves, &self.ranks, &mut self.question);
+    }
 }
 
 /// TD(λ), backwards from the risk that follows the path.

@@ -8,5 +8,5 @@ mod search;
 
 pub use learning::Schedule;
 pub use network::{RiskNetwork, risk};
-pub use order::{HOMES, disorder};
+pub use order::disorder;
 pub use search::RiskSearch;

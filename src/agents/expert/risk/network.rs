@@ -1,24 +1,32 @@
 //! An n-tuple network for the risk in an afterstate: of losing soon, or of disorder.
 
 use super::features::{Features, Ranks, features};
-use crate::agents::network::Table;
+use crate::agents::network::{Shared, Table};
 use crate::error::Result;
 use crate::game2048::Moves;
-use crate::simd::prefetch;
+use crate::simd::{lanes_of, prefetch};
 
 pub struct RiskNetwork {
-    /// Each weight, and beside it the sum of its squared errors, which sets its learning rate.
+    /// The weights, and then the sum of each one's squared errors, which sets its learning rate.
     table: Table,
     hash_bits: u32,
 }
 
+/// The features after each legal move of one position.
+#[derive(Clone, Copy, Default)]
+pub struct Question {
+    pub features: [Features; 4],
+    /// A bit for each legal move.
+    legal: u64,
+}
+
 impl RiskNetwork {
     pub fn bytes(hash_bits: u32) -> usize {
-        2 * size_of::<f32>() * ((1 << hash_bits) + 16)
+        (2 * size_of::<f32>()) << hash_bits
     }
 
     pub fn untrained(hash_bits: u32) -> Result<Self> {
-        let table = Table::zeroed(Self::bytes(hash_bits) / size_of::<f32>())?;
+        let table = Table::zeroed(2 << hash_bits)?;
         Ok(Self { table, hash_bits })
     }
 
@@ -37,31 +45,48 @@ impl RiskNetwork {
             .collect()
     }
 
-    /// Also starts to load the weights.
+    /// A feature's weight and its squared errors. The mask spares them the bounds checks.
     #[inline(always)]
-    pub fn features(&self, packed: u64) -> Features {
-        let features = features(packed, self.hash_bits);
-        for feature in features {
-            prefetch(self.table.pairs(), feature as usize);
-        }
-        features
+    fn entries(&self, feature: u32) -> [&Shared; 2] {
+        let (entries, last) = (self.table.entries(), (1 << self.hash_bits) - 1);
+        [0, last + 1].map(|first| &entries[first..][..=last][feature as usize & last])
     }
 
     /// The weights add up to the log-odds, since dangers multiply.
     #[inline(always)]
     fn log_odds(&self, features: &Features) -> f32 {
-        let pairs = self.table.pairs();
-        features.iter().map(|&it| pairs[it as usize][0].get()).sum()
+        features.iter().map(|&it| self.entries(it)[0].get()).sum()
+    }
+
+    /// Starts to load the weights for each move. They are far apart, so the caller should ask
+    /// about other positions before it takes the [`Self::answer`].
+    #[inline]
+    pub fn ask(&self, moves: &Moves<16>, ranks: &Ranks, question: &mut Question) {
+        question.legal = (0..4).fold(0, |all, it| all | u64::from(moves.legal[it]) << it);
+        for action in lanes_of(question.legal) {
+            let packed = ranks.after(moves, action).pack(&moves.after[action]);
+            question.features[action] = features(packed, self.hash_bits);
+            for feature in question.features[action] {
+                prefetch(self.table.entries(), feature as usize);
+            }
+        }
     }
 
     /// The log-odds after each move, and ∞ for an illegal one.
-    pub fn move_log_odds(&self, moves: &Moves<16>, ranks: &Ranks) -> [f32; 4] {
-        let mut features = [None; 4];
-        for action in (0..4).filter(|&action| moves.legal[action]) {
-            let packed = ranks.after(moves, action).pack(&moves.after[action]);
-            features[action] = Some(self.features(packed));
+    #[inline]
+    pub fn answer(&self, question: &Question) -> [f32; 4] {
+        let mut log_odds = [f32::INFINITY; 4];
+        for action in lanes_of(question.legal) {
+            log_odds[action] = self.log_odds(&question.features[action]);
         }
-        features.map(|it| it.map_or(f32::INFINITY, |it| self.log_odds(&it)))
+        log_odds
+    }
+
+    /// Starts to load what [`Self::learn`] needs besides the weights.
+    pub fn prepare_to_learn(&self, features: &Features) {
+        for &feature in features {
+            prefetch(self.table.entries(), 1 << self.hash_bits | feature as usize);
+        }
     }
 
     /// Takes a step of Adagrad towards `target`, and gives the risk from before the step.
@@ -69,9 +94,9 @@ impl RiskNetwork {
         const RATE: f32 = 0.055;
         let predicted = risk(self.log_odds(features));
         // Measured against the outcome's spread, errors in small risks count too.
-        let error = (target - predicted) / (predicted * (1.0 - predicted) + 0.02).sqrt();
+        let error = (target - predicted) / (predicted * (1.0 - predicted) + 0.003).sqrt();
         for &feature in features {
-            let [weight, squares] = &self.table.pairs()[feature as usize];
+            let [weight, squares] = self.entries(feature);
             squares.set(squares.get() + error * error);
             weight.set(weight.get() + RATE * error / (squares.get() + 0.01).sqrt());
         }

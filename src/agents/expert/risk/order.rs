@@ -1,22 +1,17 @@
-//! Where the large tiles belong: in falling order, in two rows of three at the top left.
-//!
-//! In this order the second row merges to the left, and only its last tile ever has to travel.
+//! What it costs to have a large tile away from its home.
 
-use crate::agents::expert::board::Cells;
-
-/// The cells of the largest tile, the second largest and so on.
-pub const HOMES: [usize; 6] = [0, 1, 2, 4, 5, 6];
+use crate::agents::expert::board::{Cells, HOMES};
 
 /// What a tile away from home costs at every move, for a 128, a 256, a 512 and any larger one.
-const COSTS: [f32; 4] = [0.000_25, 0.001, 0.003, 0.005];
+const COSTS: [f32; 4] = [0.0024, 0.008, 0.024, 0.04];
 const FIRST_COSTLY: usize = 7;
 /// The largest tile's cost is this much higher.
 const CORNER_FACTOR: f32 = 1.5;
 /// A tile's twin costs this share, wherever it is.
 const TWIN_SHARE: f32 = 0.3;
 
-/// Disorder loses a game only thousands of moves later, which is too late to learn from. So it
-/// counts as this chance of losing at once.
+/// Disorder that lasts loses most late games, but hundreds of moves later, which is too late to
+/// learn from. So it counts as this chance of losing at once.
 pub fn disorder(board: &Cells) -> f32 {
     let mut kinds = board.iter().fold(1u64, |kinds, &tile| kinds | 1 << tile);
     let (mut sum, mut factor) = (0.0, CORNER_FACTOR);
