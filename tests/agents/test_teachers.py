@@ -200,7 +200,7 @@ def test_perfect_play_takes_a_certain_loss_only_if_no_move_brings_more_points():
 def walled_positions():
     """Crowded boards that the tiny table covers. Some can build its 16 and be stuck with it."""
     boards = np.random.default_rng(0).choice(4, (6000, 4, 4), p=[0.1, 0.45, 0.3, 0.15])
-    boards[:, :2, :3] = [[15, 14, 13], [12, 11, 10]]
+    boards[:, :2, :3] = [[15, 14, 11], [13, 12, 10]]
     return boards
 
 
