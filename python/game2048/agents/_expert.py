@@ -27,13 +27,13 @@ class Expert(Agent):
     The first use computes the tables and trains a network, which takes minutes and gigabytes. They
     are kept in a cache, and an interrupted build goes on where it stopped. Nothing is downloaded.
 
-    A move depends on the position alone. Its action value is a chance in percent: that of getting
-    safely through the next part of the game. It only serves to compare the moves of one position.
+    A move depends on the position alone. Its action value estimates the chance, in percent, that
+    the game lasts until the next 512 is built.
 
     A pickle holds only the arguments, so loading one on another machine builds the cache there.
 
     Args:
-        level: `"quick"`, or `"best"`, which has larger tables and searches deeper.
+        level: `"quick"`, or `"best"`, which has more tables and searches deeper.
         cache: The cache's folder. The default is the variable `GAME2048_CACHE`, or else the user's
             cache folder.
         progress: Show a bar on standard error while the cache is built.

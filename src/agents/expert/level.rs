@@ -166,7 +166,8 @@ const TEN_256: Formation = ten(8, [7, 6, 6, 6, 6]);
 /// ```
 const TEN_512: Formation = Formation {
     max_sum: 600,
-    least_risk: 0.17,
+    merges: &[0, 1, 2],
+    start_risk: 0.17,
     ..ten(9, [8, 6, 6, 6, 7])
 };
 
@@ -194,7 +195,7 @@ const fn eleven(target: u8, last_limits: [u8; 5]) -> Formation {
         max_sum: (1 << target) + 56,
         landings,
         merges: &[0, 1],
-        least_risk: 0.0,
+        start_risk: 0.0,
     }
 }
 
@@ -212,9 +213,9 @@ const fn ten(target: u8, last_limits: [u8; 5]) -> Formation {
     }
 }
 
-/// For walls of one kind. Where the target will merge, it may also do so from the top right.
+/// For walls of one kind. If the target will merge into a wall of five, the + becomes a *.
 const fn only(merges: &'static [u8; 1], mut formation: Formation) -> Formation {
-    if merges[0] > 0 && formation.landings[3] < 1.0 {
+    if merges[0] > 0 && formation.limits[HOMES[5]] != WALL {
         formation.landings[3] = 0.0;
     }
     formation.merges = merges;
@@ -237,7 +238,7 @@ const fn hold(wall: usize) -> Formation {
         max_sum: 96,
         landings: [0.0; 16],
         merges: &[],
-        least_risk: 0.0,
+        start_risk: 0.0,
     }
 }
 

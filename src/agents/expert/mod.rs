@@ -29,7 +29,7 @@ use crate::memory;
 
 /// Plays classic 4×4, from tables and a network that it computes once and keeps in a folder.
 ///
-/// A move's value is the chance, in percent, of getting safely through the next part of the game.
+/// A move's value is the chance, in percent, that the game lasts until the next 512 is built.
 pub struct Expert {
     cache: Cache,
     endgames: Endgames,

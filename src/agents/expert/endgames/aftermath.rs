@@ -30,9 +30,10 @@ impl Aftermath<'_> {
     pub fn final_risk(&self, after: &Cells) -> f32 {
         let formation = self.formation;
         let misplaced = formation.landing_risk(after);
-        if misplaced > 0.0 {
+        if misplaced == 1.0 {
             return misplaced;
         }
+        // From its smallest tile up, this wall doubles as far as it merges, and then skips a tile.
         let with_merges = |merges: u8| {
             let mut board = *after;
             for (rank, cell) in (0..).zip(formation.wall_cells().rev()) {
@@ -41,10 +42,10 @@ impl Aftermath<'_> {
             self.risk_after_merges(&board)
         };
         let risks = formation.merges.iter().copied().map(with_merges);
-        risks.sum::<f32>() / formation.merges.len() as f32
+        misplaced + (1.0 - misplaced) * risks.sum::<f32>() / formation.merges.len() as f32
     }
 
-    /// The wall's merges are made at once, with every new tile between them.
+    /// The merges into the wall's third column, which is cells 2 and 6, are made at once.
     fn risk_after_merges(&self, after: &Cells) -> f32 {
         let merges = |pairs: [(usize, usize); 2]| {
             (pairs.iter()).any(|&(a, b)| after[a] >= self.formation.target && after[a] == after[b])

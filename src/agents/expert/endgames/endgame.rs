@@ -104,11 +104,11 @@ impl Endgame {
         self.opening().all(|layer| self.load_layer(layer, cache))
     }
 
-    /// What an afterstate adds to the least risk, if the opening has a layer for it.
+    /// What an afterstate adds to the risk from a good start, if the opening has a layer for it.
     pub fn opening_risk(&self, after: &Cells) -> Option<f32> {
         let layer = (self.formation.layer_of(after)).filter(|it| self.opening().contains(it))?;
-        let least = self.formation.least_risk;
-        Some((self.loaded_risk(layer, after) - least).max(0.0) / (1.0 - least))
+        let start = self.formation.start_risk;
+        Some((self.loaded_risk(layer, after) - start).max(0.0) / (1.0 - start))
     }
 
     /// Whether this layer is intact.

@@ -8,6 +8,8 @@ use crate::agents::expert::board::{Cells, HOMES};
 pub const WALL: u8 = u8::MAX;
 /// The wall's tiles do not matter to the small game, so these two take their places in turn.
 const STAND_INS: [u8; 2] = [15, 14];
+/// The tiles in the first two columns of a wall.
+const SQUARE: usize = 4;
 
 /// The wall stands in the top left corner. A move that shifts it, or that goes past one of the
 /// limits, loses the small game. The limits leave out positions that good play avoids.
@@ -27,8 +29,9 @@ pub struct Formation {
     pub landings: [f32; 16],
     /// It serves the walls in whose third column the target sets off this many merges.
     pub merges: &'static [u8],
-    /// The risk from a good start. The table before it counts only what its own game adds to that.
-    pub least_risk: f32,
+    /// The risk from a good start, as the table gives it. A game that ends in this one counts only
+    /// what it adds to that.
+    pub start_risk: f32,
 }
 
 impl Formation {
@@ -72,13 +75,15 @@ impl Formation {
     /// Whether building the target is what this wall needs: none of its tiles wait to merge with
     /// each other, only the last may equal the target, and the table expects the merges that follow.
     pub fn serves(&self, board: &Cells) -> bool {
-        let tiles = || self.wall_cells().rev().map(|cell| board[cell]);
-        let kinds = tiles().fold(0u64, |kinds, tile| kinds | 1 << tile);
-        let third_column = tiles().take(tiles().count() - 4).zip(self.target..);
-        let merges = third_column.take_while(|(tile, next)| tile == next).count();
-        kinds.count_ones() as usize == tiles().count()
-            && tiles().skip(1).all(|tile| tile > self.target)
-            && self.merges.contains(&(merges as u8))
+        let rising = || self.wall_cells().rev().map(|cell| board[cell]);
+        let kinds = rising().fold(0u64, |kinds, tile| kinds | 1 << tile);
+        let are_distinct = kinds.count_ones() as usize == rising().count();
+        let third_column = rising().take(rising().count() - SQUARE);
+        let chain = third_column.zip(self.target..);
+        let merges = chain.take_while(|(tile, made)| tile == made).count() as u8;
+        are_distinct
+            && rising().skip(1).all(|tile| tile > self.target)
+            && self.merges.contains(&merges)
     }
 
     /// The risk in an afterstate with stand-ins that has left the small game, by where its target

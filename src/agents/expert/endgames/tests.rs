@@ -112,7 +112,7 @@ fn a_tiny_table_has_the_risks_of_a_naive_solution() {
 }
 
 /// Two tiny tables, of which the second ends where the first begins.
-fn chained(folder: &Path, least_risk: f32) -> Endgames {
+fn chained(folder: &Path, start_risk: f32) -> Endgames {
     let tiny = Level::Tiny.recipe();
     let first = tiny.formations[0];
     let next = Formation {
@@ -120,7 +120,7 @@ fn chained(folder: &Path, least_risk: f32) -> Endgames {
         limits: first.limits.map(|it| if it == 3 { 4 } else { it }),
         copies: [5, 3, 2, 2, 0, 0],
         max_sum: 42,
-        least_risk,
+        start_risk,
         ..first
     };
     let merges = &[1];
@@ -134,8 +134,8 @@ fn chained(folder: &Path, least_risk: f32) -> Endgames {
 fn a_landing_has_the_risk_of_the_small_game_that_follows() {
     let folder = tempfile::tempdir().unwrap();
     let landed = [17, 16, 6, 1, 12, 9, 4, 4, 1, 2, 1, 0, 2, 1, 0, 0];
-    let risk = |least_risk: f32| {
-        let endgames = chained(folder.path(), least_risk);
+    let risk = |start_risk: f32| {
+        let endgames = chained(folder.path(), start_risk);
         let endgame = endgames.playing().next().unwrap();
         endgames.final_risk(endgame, &endgame.formation.with_stand_ins(&landed))
     };
@@ -181,7 +181,7 @@ fn a_wall_is_served_by_the_table_that_expects_its_merges() {
         let found = formations.find(|it| it.layer_of(&board).is_some() && it.serves(&board))?;
         Some((1 << found.target, found.merges))
     };
-    assert_eq!(served([14, 13, 12, 11, 10, 9]), Some((512, &[1, 2][..])));
+    assert_eq!(served([14, 13, 12, 11, 10, 9]), Some((512, &[0, 1, 2][..])));
     assert_eq!(served([15, 14, 13, 12, 11, 10]), Some((1024, &[1, 2][..])));
     assert_eq!(served([14, 13, 12, 11, 10, 8]), Some((256, &[1][..])));
     assert_eq!(served([14, 13, 12, 11, 9, 8]), Some((256, &[2][..])));

@@ -9,11 +9,15 @@ const FIRST_COSTLY: usize = 7;
 const CORNER_FACTOR: f32 = 1.5;
 /// A tile's twin costs this share, wherever it is.
 const TWIN_SHARE: f32 = 0.3;
+/// The share of all this that counts with no tile from 512 up, with one kind of them, and so on.
+/// While there is room, disorder is not worth a gamble.
+const CROWDING: [f32; 4] = [0.1, 0.1, 0.3, 1.0];
 
-/// Disorder that lasts loses most late games, but hundreds of moves later, which is too late to
+/// Disorder that lasts loses most crowded games, but hundreds of moves later, which is too late to
 /// learn from. So it counts as this chance of losing at once.
 pub fn disorder(board: &Cells) -> f32 {
     let mut kinds = board.iter().fold(1u64, |kinds, &tile| kinds | 1 << tile);
+    let crowding = CROWDING[((kinds >> 9).count_ones() as usize).min(CROWDING.len() - 1)];
     let (mut sum, mut factor) = (0.0, CORNER_FACTOR);
     for home in HOMES {
         let tile = kinds.ilog2() as u8;
@@ -25,7 +29,7 @@ pub fn disorder(board: &Cells) -> f32 {
         sum += factor * astray * COSTS[size.min(COSTS.len() - 1)];
         (kinds, factor) = (kinds ^ 1 << tile, 1.0);
     }
-    sum
+    crowding * sum
 }
 
 /// A risk looks about a hundred moves ahead. So an estimate is never as high as a certain loss's.

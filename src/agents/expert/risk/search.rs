@@ -79,8 +79,9 @@ impl<'a> RiskSearch<'a> {
         let is_rival =
             |action: usize, least: f32| calibrated(risk(log_odds[action]) / RIVAL_RATIO) < least;
         let (mut risks, mut least) = ([None; 4], f32::INFINITY);
-        // A clear favourite needs only a check that the network has not overlooked a danger.
-        if moves.legal[first] && !is_close(second) {
+        // A clear favourite that leaves room needs only a check for a danger that was overlooked.
+        let empty_cells = moves.after[first].iter().filter(|&&tile| tile == 0).count();
+        if moves.legal[first] && !is_close(second) && empty_cells > 2 {
             let checked = self.root_risk(&moves.after[first], SHALLOW);
             if !is_rival(second, checked) {
                 risks[first] = Some(checked);
