@@ -53,7 +53,7 @@ def peer(binary: Path, depth: str, games: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("levels", nargs="*", default=["quick=400", "best=200"])
+    parser.add_argument("levels", nargs="*", default=["quick=400", "best=400"])
     parser.add_argument("--peer", nargs="+", metavar="BINARY DEPTH=GAMES")
     arguments = parser.parse_args()
     for level, games in (each.split("=") for each in arguments.levels):

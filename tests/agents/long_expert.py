@@ -28,7 +28,7 @@ def games(expert):
 
 def test_its_score_stays_above_a_floor(games):
     """Another platform may play other games, so each floor is over three standard errors down."""
-    assert games.rewards.sum(dtype=float) / 150 > 610_000
+    assert games.scores.mean() > 610_000
     assert (games.final_exponents.max((1, 2)) >= 15).mean() > 0.63
 
 

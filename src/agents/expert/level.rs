@@ -53,9 +53,9 @@ impl Recipe {
         Endgames::new(self.holds, self.formations)
     }
 
-    /// About what this many positions and networks take. Packed, a position averages 0.76 bytes.
+    /// About what this many positions and networks take. Packed, a position averages 0.78 bytes.
     pub fn bytes(&self, positions: u64, networks: u64) -> u64 {
-        positions * 76 / 100 + networks * RiskNetwork::bytes(self.schedule.hash_bits) as u64
+        positions * 78 / 100 + networks * RiskNetwork::bytes(self.schedule.hash_bits) as u64
     }
 }
 
@@ -98,7 +98,7 @@ const BEST: Recipe = Recipe {
         rounds: 80,
         ..QUICK.schedule
     },
-    threshold: 0.002,
+    threshold: 0.005,
     ..QUICK
 };
 

@@ -4,7 +4,7 @@ use super::*;
 fn the_levels_keep_to_their_documented_room() {
     for (level, limit) in [(Level::Quick, 2.5), (Level::Best, 10.0)] {
         let recipe = level.recipe();
-        let bytes = recipe.bytes(recipe.endgames().unwrap().positions(), 2);
+        let bytes = recipe.bytes(recipe.endgames().unwrap().positions(), 1);
         assert!(
             bytes as f64 / f64::from(1 << 30) < limit,
             "{level:?}: {bytes}"

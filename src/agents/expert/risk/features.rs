@@ -91,14 +91,14 @@ fn index<const CELLS: u16>(seen: u64, salt: u64, hash_bits: u32) -> u32 {
     let (first, last) = (CELLS.trailing_zeros(), CELLS.ilog2());
     let hashed = const { nibbles(CELLS ^ 1 << CELLS.ilog2()) };
     let hash = ((seen & hashed) >> (4 * first) ^ salt).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (hash >> (64 - hash_bits)) as u32 ^ (seen >> (4 * last)) as u32 % 16
+    (hash >> (64 - hash_bits)) as u32 ^ ((seen >> (4 * last)) as u32 % 16)
 }
 
 /// Four bits for each bit of `cells`.
 const fn nibbles(cells: u16) -> u64 {
     match cells {
         0 => 0,
-        _ => nibbles(cells >> 1) << 4 | (cells as u64 & 1) * 15,
+        _ => (nibbles(cells >> 1) << 4) | ((cells as u64 & 1) * 15),
     }
 }
 
