@@ -118,8 +118,8 @@ fn chained(folder: &Path, start_risk: f32) -> Endgames {
     let next = Formation {
         target: 5,
         limits: first.limits.map(|it| if it == 3 { 4 } else { it }),
-        copies: [5, 3, 2, 2, 0, 0],
-        max_sum: 42,
+        copies: [6, 4, 3, 2, 0, 0],
+        max_sum: 60,
         start_risk,
         ..first
     };
