@@ -107,7 +107,9 @@ def test_refusals_come_before_the_work_and_lose_nothing(command, cause, folder, 
 def test_every_registered_game_can_be_evaluated_and_watched(game, folder, capsys):
     for agent in ("random", "greedy"):
         assert as_json(capsys, f"eval {agent} --game {game} --max-moves 9 --games 3")["mean_score"]
-    assert main(f"watch --game {game} --size 5 --max-moves 3 --save game.json".split()) == 0
+    assert (
+        main(f"watch --game {game} --size 5 --max-moves 3 --seed 0 --save game.json".split()) == 0
+    )
     assert main(["watch", "game.json"]) == 0
     assert "Step: 3 of 3" in capsys.readouterr().out
 
