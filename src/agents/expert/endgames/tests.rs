@@ -153,6 +153,32 @@ fn a_landing_has_the_risk_of_the_small_game_that_follows() {
 }
 
 #[test]
+fn a_landing_is_worse_if_its_merges_may_force_the_wall_to_move() {
+    let folder = tempfile::tempdir().unwrap();
+    let endgames = tiny(folder.path()).endgames;
+    let formation = &Formation {
+        merges: &[2],
+        ..endgames.playing().next().unwrap().formation
+    };
+    let risk = |holds: &[Endgame]| {
+        let aftermath = Aftermath {
+            formation,
+            earlier: &[],
+            holds,
+            mover: &MOVER,
+        };
+        // With so few tiles beside the wall, a move to the right is often the only one.
+        let landed = [0, 0, 0, 0, 0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 0];
+        aftermath.final_risk(&formation.with_stand_ins(&landed))
+    };
+    let (unknown, held) = (risk(&[]), risk(&endgames.tables[..1]));
+    assert!(
+        0.0 < unknown && unknown < held && held < 0.75,
+        "{unknown} {held}"
+    );
+}
+
+#[test]
 fn a_table_is_built_anew_if_one_before_it_changes() {
     let folder = tempfile::tempdir().unwrap();
     chained(folder.path(), 0.0);
