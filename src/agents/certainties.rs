@@ -63,6 +63,6 @@ pub fn equalise_mirrors<const N: usize>(
 }
 
 #[inline(always)]
-fn empty_cells<const N: usize>(size: Size, board: &[u8; N]) -> usize {
+pub fn empty_cells<const N: usize>(size: Size, board: &[u8; N]) -> usize {
     size.cells() - board.iter().filter(|&&tile| tile != 0).count()
 }

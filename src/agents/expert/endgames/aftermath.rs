@@ -14,7 +14,6 @@ const SHIFT_RISK: f32 = 0.75;
 /// The risk on a board that no table covers, which mostly has a large tile left over.
 const UNKNOWN_RISK: f32 = 0.02;
 
-#[derive(Clone, Copy)]
 pub struct Aftermath<'a> {
     pub formation: &'a Formation,
     /// The playing tables that were built before it. Their openings are loaded.

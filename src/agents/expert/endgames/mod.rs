@@ -60,13 +60,24 @@ impl Endgames {
     /// Solves the layers that are missing or damaged, and tells `done` the positions of each.
     pub fn build(&self, writer: &Writer, control: &Control, done: impl Fn(u64)) -> Result<()> {
         for endgame in &self.tables {
-            let final_risk = |after: &Cells| self.final_risk(endgame, after);
-            endgame.build(writer, final_risk, control, &done)?;
+            self.build_one(endgame, writer, control, &done)?;
             if !endgame.load_opening(writer.cache) {
                 return Err(writer.cache.spoiled());
             }
         }
         Ok(())
+    }
+
+    /// The openings of the tables before it must be loaded.
+    fn build_one(
+        &self,
+        endgame: &Endgame,
+        writer: &Writer,
+        control: &Control,
+        done: &dyn Fn(u64),
+    ) -> Result<()> {
+        let final_risk = |after: &Cells| self.final_risk(endgame, after);
+        endgame.build(writer, final_risk, control, done)
     }
 
     /// The risk in an afterstate with stand-ins that has left a table's small game.
@@ -101,7 +112,7 @@ impl Endgames {
             return Ok(None);
         };
         if !endgame.load_layer(layer, cache) {
-            self.build(&cache.writer(control)?, control, drop)?;
+            self.build_one(endgame, &cache.writer(control)?, control, &drop)?;
             if !endgame.load_layer(layer, cache) {
                 return Err(cache.spoiled());
             }

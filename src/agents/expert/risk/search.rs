@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::features::Ranks;
 use super::network::{Question, RiskNetwork, risk};
 use super::order::{DISCOUNT, disorder, risk_before};
-use crate::agents::certainties::chance_to_lose;
+use crate::agents::certainties::{chance_to_lose, empty_cells};
 use crate::agents::expert::board::{Cells, classic_mover, safest};
 use crate::error::Result;
 use crate::game2048::{Mover, Moves, Size, add_tile};
@@ -80,8 +80,8 @@ impl<'a> RiskSearch<'a> {
             |action: usize, least: f32| calibrated(risk(log_odds[action]) / RIVAL_RATIO) < least;
         let (mut risks, mut least) = ([None; 4], f32::INFINITY);
         // A clear favourite that leaves room needs only a check for a danger that was overlooked.
-        let empty_cells = moves.after[first].iter().filter(|&&tile| tile == 0).count();
-        if moves.legal[first] && !is_close(second) && empty_cells > 2 {
+        let leaves_room = empty_cells(Size::default(), &moves.after[first]) > 2;
+        if moves.legal[first] && !is_close(second) && leaves_room {
             let checked = self.root_risk(&moves.after[first], SHALLOW);
             if !is_rival(second, checked) {
                 risks[first] = Some(checked);
